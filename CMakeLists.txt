@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.20)
+
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(th_compat VERSION ${version} DESCRIPTION "The TH tensor library" LANGUAGES C)
+
+option(THX_WERROR "Treat warnings as errors" OFF)
+option(THX_TESTS "Build the C tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(THX_WARNINGS -Wall -Wextra -Wshadow -Wstrict-prototypes $<$<BOOL:${THX_WERROR}>:-Werror>)
+
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS c_src/*.c)
+set(THX_PUBLIC_INCLUDES
+    ${PROJECT_SOURCE_DIR}/c_src/include ${PROJECT_SOURCE_DIR}/c_src/include/TH
+    ${PROJECT_SOURCE_DIR}/c_src/include/THC ${PROJECT_SOURCE_DIR}/cdef)
+
+# The tests link these objects directly, so that they can make allocations fail.
+add_library(th_objects OBJECT ${sources})
+target_include_directories(th_objects PUBLIC c_src ${THX_PUBLIC_INCLUDES})
+target_compile_definitions(th_objects PUBLIC _GNU_SOURCE)
+target_compile_options(th_objects PRIVATE
+  ${THX_WARNINGS}
+  -fexceptions # a guard unwinds through our frames
+  -fno-semantic-interposition
+  -fno-plt
+  -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/c_src/=)
+target_link_libraries(th_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m rt)
+
+# No VERSION or SOVERSION: wheels hold no symlinks, and two copies would load as two instances.
+add_library(TH SHARED)
+target_link_libraries(TH PRIVATE th_objects)
+# -Bsymbolic-functions keeps an old libTH in the same process from capturing our own calls.
+# nodelete keeps the code of the pool's threads mapped after a dlclose.
+target_link_options(TH PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+target_include_directories(TH INTERFACE "$<BUILD_INTERFACE:${THX_PUBLIC_INCLUDES}>")
+add_library(th_compat::TH ALIAS TH)
+
+include(cmake/Install.cmake)
+if(SKBUILD)
+  include(cmake/Python.cmake)
+endif()
+if(THX_TESTS)
+  enable_testing()
+  add_subdirectory(tests/c)
+endif()

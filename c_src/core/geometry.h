@@ -1,0 +1,88 @@
+/* Sizes, strides and offsets as plain values: the arithmetic, with no tensor involved. */
+#ifndef THX_CORE_GEOMETRY_H
+#define THX_CORE_GEOMETRY_H
+
+#include "core/dtype.h"
+
+/* Strides and the offset count elements. Only the first `rank` entries are set. */
+typedef struct {
+  int rank;
+  int64_t offset;
+  int64_t size[THX_MAX_RANK];
+  int64_t stride[THX_MAX_RANK];
+} thx_geometry;
+
+/* Refuses a rank outside 0..THX_MAX_RANK, and NULL `values` for a positive one. */
+static inline thx_status thx_rank_check(int64_t rank, const int64_t *values) {
+  if (THX_UNLIKELY(rank < 0 || rank > THX_MAX_RANK)) {
+    return thx_refuse("a tensor has 0 to %d dimensions, not %ld", THX_MAX_RANK, rank);
+  }
+  return rank == 0 ? THX_OK : thx_require(values, "size array");
+}
+
+/* For sizes that thx_geometry_measure has accepted. */
+static inline int64_t thx_sizes_numel(int rank, const int64_t *size) {
+  uint64_t count = 1; /* may wrap on the way to a zero size */
+  for (int d = 0; d < rank; d++) count *= (uint64_t)size[d];
+  return (int64_t)count;
+}
+static inline int64_t thx_geometry_numel(const thx_geometry *self) {
+  return thx_sizes_numel(self->rank, self->size);
+}
+
+static inline bool thx_lists_equal(int count, const int64_t *first, const int64_t *second) {
+  for (int d = 0; d < count; d++) {
+    if (first[d] != second[d]) return false;
+  }
+  return true;
+}
+static inline bool thx_geometry_has_sizes(const thx_geometry *self, int rank, const int64_t *size) {
+  return self->rank == rank && thx_lists_equal(rank, self->size, size);
+}
+
+/* Copies only the entries in use. */
+void thx_geometry_copy(thx_geometry *self, const thx_geometry *source);
+
+/* Sets the rank, sizes and strides, but not the offset. A NULL `stride`, or a negative entry, is
+ * computed from the next dimension. The arrays may be those of `self`. */
+THX_MUST_CHECK thx_status thx_geometry_shape(thx_geometry *self, int rank, const int64_t *size,
+                                             const int64_t *stride);
+/* Gives the sizes the dense strides of `format`, which must not be THX_FORMAT_PRESERVE. */
+THX_MUST_CHECK thx_status thx_geometry_restride(thx_geometry *self, thx_format format);
+/* Makes the strides dense, keeping the order in which the dimensions lie in memory. */
+void thx_geometry_compact(thx_geometry *self);
+
+/* The bytes of storage needed, from its start: 0 when empty. Refuses anything negative, and an
+ * element count or a byte count that overflows. */
+THX_MUST_CHECK thx_status thx_geometry_measure(const thx_geometry *self, thx_dtype dtype,
+                                               int64_t *nbytes);
+
+bool thx_strides_are_contiguous(int rank, const int64_t *size, const int64_t *stride,
+                                thx_format format);
+thx_format thx_strides_format(int rank, const int64_t *size, const int64_t *stride);
+/* Whether some order of the dimensions is contiguous. */
+bool thx_geometry_is_dense(const thx_geometry *self);
+
+/* The views that both dialects share. The caller has checked the arguments; an overflow leaves a
+ * negative value, which thx_geometry_measure refuses. */
+void thx_geometry_narrow(thx_geometry *self, int dim, int64_t start, int64_t length);
+void thx_geometry_remove(thx_geometry *self, int dim);
+void thx_geometry_transpose(thx_geometry *self, int dim0, int dim1);
+/* These add a dimension, so they can fail. */
+THX_MUST_CHECK thx_status thx_geometry_insert(thx_geometry *self, int dim, int64_t size,
+                                              int64_t stride);
+THX_MUST_CHECK thx_status thx_geometry_unsqueeze(thx_geometry *self, int dim);
+THX_MUST_CHECK thx_status thx_geometry_unfold(thx_geometry *self, int dim, int64_t size,
+                                              int64_t step);
+
+/* These check their arguments, and fail in PyTorch's words, leaving `self` unspecified. */
+THX_MUST_CHECK thx_status thx_geometry_expand(thx_geometry *self, int rank, const int64_t *size);
+/* Replaces `self` by the shape that it and `size` broadcast to. The strides are left unset. */
+THX_MUST_CHECK thx_status thx_geometry_broadcast(thx_geometry *self, int rank, const int64_t *size);
+/* Writes `size` to `inferred`, with its -1 replaced so that it has `numel` elements. */
+THX_MUST_CHECK thx_status thx_sizes_infer(int rank, const int64_t *size, int64_t numel,
+                                          int64_t *inferred);
+/* Gives `self` other sizes with the same element count. False, and no change, if no strides can. */
+bool thx_geometry_view(thx_geometry *self, int rank, const int64_t *size);
+
+#endif

@@ -1,0 +1,39 @@
+/* The private fields of tensors and storages. Every source file sees this before th_compat.h. */
+#ifndef THX_CORE_OBJECT_H
+#define THX_CORE_OBJECT_H
+
+#ifdef TH_COMPAT_H
+#error "include a core/ header before the public ones"
+#endif
+
+#include <stdbool.h>
+
+enum { THX_INLINE_RANK = 5 };
+
+#define THX_STORAGE_PRIVATE_FIELDS                                                      \
+  unsigned char dtype;      /* the unit of `size` */                                    \
+  unsigned char odd_bytes;  /* bytes after the last whole element */                    \
+  bool read_only;                                                                       \
+  thx_device device;                                                                    \
+  int pins;                 /* -1 while the storage is being resized */                 \
+  void *block;              /* `capacity` counts only while `data` still equals this */ \
+  int64_t capacity;
+
+#define THX_TENSOR_PRIVATE_FIELDS                                                    \
+  unsigned char rank;     /* counts only while the public fields agree with it */    \
+  unsigned char max_rank; /* the room in `size` and `stride` */                      \
+  thx_device device;      /* counts only while there is no storage */                \
+  long *heap_dims;                                                                   \
+  long inline_dims[2 * THX_INLINE_RANK];
+
+#include "th_compat.h"
+
+#define THX_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define THX_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* For the few helpers whose callers pass constants that remove most of their work. */
+#define THX_ALWAYS_INLINE static inline __attribute__((always_inline))
+
+static inline int64_t thx_min(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t thx_max(int64_t a, int64_t b) { return a > b ? a : b; }
+
+#endif

@@ -1,0 +1,27 @@
+/* What the rest of the library needs from storages, beyond the public functions. */
+#ifndef THX_CORE_STORAGE_H
+#define THX_CORE_STORAGE_H
+
+#include "core/device.h"
+#include "core/dtype.h"
+
+/* Computed each time, because old code assigns to `size`. Atomic, because another thread may be
+ * resizing; the answer holds only under a pin. */
+static inline int64_t thx_storage_bytes(const thx_storage *self) {
+  return __atomic_load_n(&self->size, __ATOMIC_RELAXED) * thx_element_size(self->dtype) +
+         __atomic_load_n(&self->odd_bytes, __ATOMIC_RELAXED);
+}
+
+/* Drops one from `count`, and says whether it was the last. A sole owner needs no locked write. */
+static inline bool thx_count_drop(int *count) {
+  return __atomic_load_n(count, __ATOMIC_ACQUIRE) == 1 ||
+         __atomic_sub_fetch(count, 1, __ATOMIC_ACQ_REL) == 0;
+}
+
+/* A resizable storage whose memory comes from `allocator`. */
+thx_storage *thx_storage_allocate(thx_dtype dtype, thx_device device, int64_t nbytes,
+                                  const THAllocator *allocator, void *context);
+/* Exchanges everything but the reference counts. */
+THX_MUST_CHECK thx_status thx_storage_swap(thx_storage *first, thx_storage *second);
+
+#endif

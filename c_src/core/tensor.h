@@ -1,0 +1,48 @@
+/* Reading a tensor into a geometry, and committing a geometry to a tensor. */
+#ifndef THX_CORE_TENSOR_H
+#define THX_CORE_TENSOR_H
+
+#include "core/geometry.h"
+#include "core/storage.h"
+
+/* A tensor's shape under the modern rules. It points into the tensor. */
+typedef struct {
+  int rank;
+  const int64_t *size;
+  const int64_t *stride;
+} thx_shape;
+
+thx_shape thx_tensor_unusual_shape(const thx_tensor *self);
+
+static inline thx_shape thx_tensor_shape(const thx_tensor *self) {
+  if (THX_UNLIKELY(self->nDimension != self->rank || self->rank == 0)) {
+    return thx_tensor_unusual_shape(self);
+  }
+  return (thx_shape){self->rank, self->size, self->stride};
+}
+
+static inline thx_device thx_tensor_home(const thx_tensor *self) {
+  return self->storage ? self->storage->device : self->device;
+}
+
+/* Refuses NULL. Old code may have assigned to the fields, so measure before trusting the result. */
+THX_MUST_CHECK thx_status thx_tensor_load(const thx_tensor *self, thx_geometry *geometry);
+/* Refuses a geometry that reaches outside `storage`, which may be NULL. */
+THX_MUST_CHECK thx_status thx_geometry_check_fit(const thx_geometry *geometry, thx_dtype dtype,
+                                                 const thx_storage *storage);
+
+/* Shape [0] and no storage. The dtype and the device are not checked. */
+thx_tensor *thx_tensor_blank(thx_dtype dtype, thx_device device);
+/* A tensor with `geometry` on the storage of `base`, which is neither checked nor grown. */
+thx_tensor *thx_tensor_derive(const thx_tensor *base, thx_dtype dtype,
+                              const thx_geometry *geometry);
+
+/* The two ways to change a tensor. `storage` is borrowed, may be NULL, and must be on the tensor's
+ * device. `place` grows it to fit, or makes one if it is NULL and elements need it; `assign`
+ * leaves it alone. */
+THX_MUST_CHECK thx_status thx_tensor_place(thx_tensor *self, thx_storage *storage,
+                                           const thx_geometry *geometry);
+THX_MUST_CHECK thx_status thx_tensor_assign(thx_tensor *self, thx_storage *storage,
+                                            const thx_geometry *geometry);
+
+#endif

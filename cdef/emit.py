@@ -1,0 +1,37 @@
+"""Write the C source of the cffi module `th_compat._binding`.
+
+It binds the core, the five untyped functions, and the private glue: each `glue/NAME.h` holds
+declarations with no preprocessor lines, and `glue/NAME.c` defines them.
+"""
+
+import sys
+from pathlib import Path
+
+from cffi import FFI
+
+HERE = Path(__file__).parent
+
+# cffi would drop the GIL around every call. Keeping it is faster, and it is what makes one thread's
+# resize_ safe beside another's: long work drops the GIL itself, through thx_host_lock.
+PREAMBLE = """
+#include "th_compat.h"
+
+#undef Py_BEGIN_ALLOW_THREADS
+#undef Py_END_ALLOW_THREADS
+#define Py_BEGIN_ALLOW_THREADS {
+#define Py_END_ALLOW_THREADS }
+"""
+
+
+def main(output: str) -> None:
+    glue = sorted(HERE.glob("glue/*.h"))
+    ffi = FFI()
+    for header in [HERE / "thx_core.h", HERE / "thx_untyped.h", *glue]:
+        ffi.cdef(header.read_text(encoding="utf-8").replace("THX_MUST_CHECK", ""))
+    includes = "".join(f'#include "glue/{header.name}"\n' for header in glue)
+    ffi.set_source("th_compat._binding", PREAMBLE + includes)
+    ffi.emit_c_code(output)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

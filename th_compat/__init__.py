@@ -1,0 +1,1 @@
+"""The TH tensor library and torch.utils.ffi, for today's PyTorch and NumPy."""

@@ -1,0 +1,25 @@
+"""Where the library and its headers are installed."""
+
+import os
+
+from th_compat import _binding  # type: ignore[attr-defined]
+
+
+def installed_path(*parts: str) -> str:
+    # The package's own __file__ is in the source tree in an editable install; this one never is.
+    return os.path.join(os.path.dirname(_binding.__file__), *parts)
+
+
+def library_path() -> str:
+    """Return the path of libTH.so, the instance that this package uses."""
+    return installed_path("lib", "libTH.so")
+
+
+def get_include() -> str:
+    """Return the folder that holds th_compat.h, TH/ and THC/."""
+    return installed_path("include")
+
+
+def include_dirs() -> list[str]:
+    """Return the include path on which both <TH/TH.h> and <TH.h> are found."""
+    return [get_include(), installed_path("include", "TH"), installed_path("include", "THC")]

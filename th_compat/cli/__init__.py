@@ -1,0 +1,23 @@
+"""The `th-compat` command. Each subcommand is a private module with `add_parser` and `run`."""
+
+import argparse
+from collections.abc import Sequence
+
+from th_compat.cli import _config
+
+__all__ = ["main"]
+
+_COMMANDS = [_config]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run `th-compat` with `argv`, or with the process's arguments, and return its exit status."""
+    parser = argparse.ArgumentParser(
+        prog="th-compat", description="Build and check code that was written against TH."
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in _COMMANDS:
+        command.add_parser(commands).set_defaults(run=command.run)
+    options = parser.parse_args(argv)
+    status: int = options.run(options)
+    return status
