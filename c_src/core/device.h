@@ -24,7 +24,7 @@ const thx_backend *thx_backend_current(void);
 
 /* Host memory, which free() releases: old code hands it to THFree, and gives us malloc's. */
 extern __attribute__((visibility("default"))) THAllocator THDefaultAllocator;
-extern const THAllocator thx_meta_allocator;
+extern const THAllocator thx_meta_allocator, thx_backend_allocator;
 void *thx_host_allocate(int64_t nbytes);
 void *thx_host_reallocate(void *data, int64_t nbytes);
 

@@ -20,6 +20,24 @@ static inline thx_status thx_rank_check(int64_t rank, const int64_t *values) {
   return rank == 0 ? THX_OK : thx_require(values, "size array");
 }
 
+static inline thx_status thx_offset_check(int64_t offset) {
+  return offset >= 0 ? THX_OK : thx_refuse("Tensor: invalid storage offset %ld", offset);
+}
+/* Refuses a negative size. */
+THX_MUST_CHECK thx_status thx_sizes_check(int rank, const int64_t *size);
+/* Always fails, saying that the sizes are too large. */
+THX_MUST_CHECK thx_status thx_sizes_overflow(int rank, const int64_t *size);
+
+/* These give -1 for a negative operand or an overflow, which thx_geometry_measure then refuses. */
+static inline int64_t thx_checked_product(int64_t a, int64_t b) {
+  int64_t product;
+  return (a | b) < 0 || __builtin_mul_overflow(a, b, &product) ? -1 : product;
+}
+static inline int64_t thx_checked_sum(int64_t a, int64_t b) {
+  int64_t sum;
+  return (a | b) < 0 || __builtin_add_overflow(a, b, &sum) ? -1 : sum;
+}
+
 /* For sizes that thx_geometry_measure has accepted. */
 static inline int64_t thx_sizes_numel(int rank, const int64_t *size) {
   uint64_t count = 1; /* may wrap on the way to a zero size */
@@ -63,8 +81,7 @@ thx_format thx_strides_format(int rank, const int64_t *size, const int64_t *stri
 /* Whether some order of the dimensions is contiguous. */
 bool thx_geometry_is_dense(const thx_geometry *self);
 
-/* The views that both dialects share. The caller has checked the arguments; an overflow leaves a
- * negative value, which thx_geometry_measure refuses. */
+/* The views that both dialects share. The caller has checked the arguments. */
 void thx_geometry_narrow(thx_geometry *self, int dim, int64_t start, int64_t length);
 void thx_geometry_remove(thx_geometry *self, int dim);
 void thx_geometry_transpose(thx_geometry *self, int dim0, int dim1);

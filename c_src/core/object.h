@@ -10,20 +10,19 @@
 
 enum { THX_INLINE_RANK = 5 };
 
-#define THX_STORAGE_PRIVATE_FIELDS                                                      \
-  unsigned char dtype;      /* the unit of `size` */                                    \
-  unsigned char odd_bytes;  /* bytes after the last whole element */                    \
-  bool read_only;                                                                       \
-  thx_device device;                                                                    \
-  int pins;                 /* -1 while the storage is being resized */                 \
-  void *block;              /* `capacity` counts only while `data` still equals this */ \
+#define THX_STORAGE_PRIVATE_FIELDS                                         \
+  unsigned char dtype;     /* the unit of `size` */                        \
+  unsigned char odd_bytes; /* bytes after the last whole element */        \
+  bool read_only;                                                          \
+  thx_device device;                                                       \
+  int pins;    /* -1 while the storage is being resized */                 \
+  void *block; /* `capacity` counts only while `data` still equals this */ \
   int64_t capacity;
 
-#define THX_TENSOR_PRIVATE_FIELDS                                                    \
-  unsigned char rank;     /* counts only while the public fields agree with it */    \
-  unsigned char max_rank; /* the room in `size` and `stride` */                      \
-  thx_device device;      /* counts only while there is no storage */                \
-  long *heap_dims;                                                                   \
+#define THX_TENSOR_PRIVATE_FIELDS                                             \
+  unsigned char rank; /* counts only while the public fields agree with it */ \
+  thx_device device;  /* counts only while there is no storage */             \
+  long *heap_dims;    /* room for THX_MAX_RANK, made when first needed */     \
   long inline_dims[2 * THX_INLINE_RANK];
 
 #include "th_compat.h"

@@ -8,9 +8,9 @@
 
 enum { THX_MESSAGE_SIZE = 2048 };
 
-#define THX_TRY(call)                             \
-  do {                                            \
-    thx_status tried_ = (call);                   \
+#define THX_TRY(call)                                  \
+  do {                                                 \
+    thx_status tried_ = (call);                        \
     if (THX_UNLIKELY(tried_ != THX_OK)) return tried_; \
   } while (0)
 

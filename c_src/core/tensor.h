@@ -27,14 +27,38 @@ static inline thx_device thx_tensor_home(const thx_tensor *self) {
 
 /* Refuses NULL. Old code may have assigned to the fields, so measure before trusting the result. */
 THX_MUST_CHECK thx_status thx_tensor_load(const thx_tensor *self, thx_geometry *geometry);
-/* Refuses a geometry that reaches outside `storage`, which may be NULL. */
+/* Refuse a geometry that reaches outside `storage`, which may be NULL: the first when data is
+ * about to be touched, the second, in PyTorch's words, when a view is being made. */
+THX_MUST_CHECK thx_status thx_storage_check_holds(const thx_storage *storage, int64_t nbytes);
 THX_MUST_CHECK thx_status thx_geometry_check_fit(const thx_geometry *geometry, thx_dtype dtype,
                                                  const thx_storage *storage);
+
+/* Sets the sizes and strides that a resize of `self` gives: see thx_tensor_resize_strided. */
+THX_MUST_CHECK thx_status thx_tensor_plan_resize(const thx_tensor *self, int rank,
+                                                 const int64_t *size, const int64_t *stride,
+                                                 thx_geometry *geometry);
+
+/* The end of a constructor: returns `self`, or frees it and returns NULL after a failure. */
+static inline thx_tensor *thx_tensor_unless(thx_status failure, thx_tensor *self) {
+  if (THX_LIKELY(failure == THX_OK)) return self;
+  thx_tensor_free(self);
+  return NULL;
+}
 
 /* Shape [0] and no storage. The dtype and the device are not checked. */
 thx_tensor *thx_tensor_blank(thx_dtype dtype, thx_device device);
 /* A tensor with `geometry` on the storage of `base`, which is neither checked nor grown. */
 thx_tensor *thx_tensor_derive(const thx_tensor *base, thx_dtype dtype,
+                              const thx_geometry *geometry);
+
+/* The body of a view function. `change` edits the geometry `view` and gives a status. */
+#define THX_RETURN_VIEW(base, change)                        \
+  thx_geometry view;                                         \
+  if (thx_tensor_load(base, &view) || (change)) return NULL; \
+  return thx_tensor_derive(base, (base)->thx_type, &view)
+
+/* A tensor with `geometry` on `storage`, which grows to fit, or on a new one if that is NULL. */
+thx_tensor *thx_tensor_create(thx_dtype dtype, thx_device device, thx_storage *storage,
                               const thx_geometry *geometry);
 
 /* The two ways to change a tensor. `storage` is borrowed, may be NULL, and must be on the tensor's
