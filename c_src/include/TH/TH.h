@@ -1,0 +1,11 @@
+/* All of TH. Compiles as C99 and as C++. */
+#ifndef TH_INC
+#define TH_INC
+
+#include "THGeneral.h"
+#include "THAtomic.h"
+#include "THSize.h"
+#include "THStorage.h"
+#include "THTensor.h"
+
+#endif
