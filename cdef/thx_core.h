@@ -147,6 +147,9 @@ thx_tensor *thx_tensor_empty_like(const thx_tensor *other, thx_dtype dtype, thx_
 /* A tensor on `storage`, which it must fit: this never grows it. */
 thx_tensor *thx_tensor_on_storage(thx_dtype dtype, thx_storage *storage, int64_t offset, int rank,
                                   const int64_t *size, const int64_t *stride);
+/* An empty tensor whose storage is NULL, as in Torch7, until it needs elements. It then grows
+ * and takes `storage`, where another would make its own. */
+thx_tensor *thx_tensor_on_reserve(thx_dtype dtype, thx_storage *storage);
 /* Both accept NULL. */
 void thx_tensor_retain(thx_tensor *self);
 void thx_tensor_free(thx_tensor *self);

@@ -79,3 +79,12 @@ thx_tensor *thx_tensor_on_storage(thx_dtype dtype, thx_storage *storage, int64_t
   }
   return thx_tensor_create(dtype, storage->device, storage, &geometry);
 }
+
+thx_tensor *thx_tensor_on_reserve(thx_dtype dtype, thx_storage *storage) {
+  if (thx_require(storage, "storage") || thx_dtype_check(dtype)) return NULL;
+  thx_tensor *self = thx_tensor_blank(dtype, storage->device);
+  if (!self) return NULL;
+  thx_storage_retain(storage);
+  self->reserve = storage;
+  return self;
+}

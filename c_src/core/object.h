@@ -19,10 +19,11 @@ enum { THX_INLINE_RANK = 5 };
   void *block; /* `capacity` counts only while `data` still equals this */ \
   int64_t capacity;
 
-#define THX_TENSOR_PRIVATE_FIELDS                                             \
-  unsigned char rank; /* counts only while the public fields agree with it */ \
-  thx_device device;  /* counts only while there is no storage */             \
-  long *heap_dims;    /* room for THX_MAX_RANK, made when first needed */     \
+#define THX_TENSOR_PRIVATE_FIELDS                                               \
+  unsigned char rank;   /* counts only while the public fields agree with it */ \
+  thx_device device;    /* counts only while there is no storage */             \
+  long *heap_dims;      /* room for THX_MAX_RANK, made when first needed */     \
+  thx_storage *reserve; /* the storage to take instead of making one */         \
   long inline_dims[2 * THX_INLINE_RANK];
 
 #include "th_compat.h"

@@ -104,6 +104,15 @@ static void adopt_storage(thx_tensor *self, thx_storage *storage) {
   if (old) thx_storage_free(old);
 }
 
+/* A new reference to a storage of at least `nbytes`, for a tensor that has none. */
+static thx_storage *first_storage(thx_tensor *self, int64_t nbytes) {
+  thx_storage *reserve = self->reserve;
+  if (!reserve) return thx_storage_new(self->thx_type, thx_tensor_home(self), nbytes);
+  if (nbytes > thx_storage_bytes(reserve) && thx_storage_resize(reserve, nbytes)) return NULL;
+  self->reserve = NULL;
+  return reserve;
+}
+
 static inline thx_status update(thx_tensor *self, thx_storage *storage,
                                 const thx_geometry *geometry, bool grow) {
   int64_t nbytes;
@@ -117,7 +126,7 @@ static inline thx_status update(thx_tensor *self, thx_storage *storage,
     if (grow && nbytes > thx_storage_bytes(storage)) THX_TRY(thx_storage_resize(storage, nbytes));
     if (is_other) thx_storage_retain(storage);
   } else if (grow && nbytes > 0) {
-    storage = thx_storage_new(self->thx_type, thx_tensor_home(self), nbytes);
+    storage = first_storage(self, nbytes);
     if (!storage) return thx_error_status();
     is_other = true;
   }
@@ -158,6 +167,7 @@ thx_tensor *thx_tensor_blank(thx_dtype dtype, thx_device device) {
   self->rank = 1;
   self->device = device;
   self->heap_dims = NULL;
+  self->reserve = NULL;
   self->size[0] = empty_size[0];
   self->stride[0] = empty_stride[0];
   return self;
@@ -184,6 +194,7 @@ void thx_tensor_retain(thx_tensor *self) {
 void thx_tensor_free(thx_tensor *self) {
   if (!self || !(self->flag & TH_TENSOR_REFCOUNTED) || !thx_count_drop(&self->refcount)) return;
   if (self->storage) thx_storage_free(self->storage);
+  if (self->reserve) thx_storage_free(self->reserve);
   if (self->heap_dims) free(self->heap_dims);
   free(self);
 }

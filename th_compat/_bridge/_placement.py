@@ -1,0 +1,53 @@
+"""Where torch tensors are, in the library's terms. All that the bridge knows of devices is here."""
+
+import functools
+from typing import Any
+
+import torch
+
+from th_compat._lib import Pointer, address, ffi, lib
+
+_CPU: int = lib.THX_DEVICE_CPU
+
+
+class Placement:
+    """Tests replace `current` with a subclass that presents some CPU tensors as CUDA ones."""
+
+    def device_of(self, tensor: torch.Tensor) -> int | None:
+        """Return the thx_device, or None for a device that TH never had."""
+        if tensor.is_cpu:
+            return _CPU
+        if tensor.is_cuda:
+            return tensor.get_device()
+        return int(lib.THX_DEVICE_META) if tensor.is_meta else None
+
+    def torch_device(self, device: int) -> torch.device:
+        return torch.device("cpu") if device == _CPU else torch.device("cuda", device)
+
+    def adopt(self, device: int, memory: Pointer, nbytes: int) -> torch.Tensor:
+        """Return `nbytes` > 0 bytes at `memory`, without a copy. They keep `memory` alive."""
+        if device == _CPU:
+            return torch.frombuffer(ffi.buffer(memory, nbytes), dtype=torch.uint8)
+        with torch.cuda.device(device):
+            return torch.as_tensor(_CudaMemory(memory, nbytes), device=self.torch_device(device))
+
+    @functools.cached_property
+    def backend(self) -> Any:
+        """Registers the device backend. Each call on CUDA tensors reads it first."""
+        from th_compat._bridge import _cuda
+
+        return _cuda.install()
+
+
+class _CudaMemory:
+    def __init__(self, memory: Pointer, nbytes: int) -> None:
+        self.memory = memory
+        self.__cuda_array_interface__ = {
+            "version": 2,
+            "typestr": "|u1",
+            "data": (address(memory), False),
+            "shape": (nbytes,),
+        }
+
+
+current = Placement()
