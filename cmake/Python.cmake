@@ -15,3 +15,6 @@ target_link_libraries(_binding PRIVATE TH)
 set_source_files_properties(${glue_sources} PROPERTIES COMPILE_OPTIONS "${THX_WARNINGS}")
 set_target_properties(_binding PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 install(TARGETS _binding LIBRARY DESTINATION th_compat)
+
+# At the top of site-packages, where Python runs the .pth file at start-up.
+install(FILES hook/th_compat.pth hook/_th_compat_hook.py DESTINATION .)

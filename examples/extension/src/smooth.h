@@ -1,0 +1,1 @@
+int moving_average(THFloatTensor *signal, int width, THFloatTensor *output);

@@ -1,0 +1,28 @@
+"""Makes `torch.utils.ffi` importable. th_compat.pth runs this in every interpreter at start-up.
+
+Every program in the environment pays for this file, so it imports nothing until it is asked for
+that one module. That is also why it is outside the package, and why its annotations are strings.
+"""
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+
+
+class Finder:
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
+        if name != "torch.utils.ffi":
+            return None
+        from importlib.util import find_spec, spec_from_file_location
+
+        ours = find_spec("th_compat.ffi._torch_module")
+        return ours and spec_from_file_location(name, ours.origin)
+
+
+def install() -> None:
+    # First, because torch 1.x ships a module of this name that only raises.
+    if Finder not in sys.meta_path:
+        sys.meta_path.insert(0, Finder)

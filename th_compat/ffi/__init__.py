@@ -1,0 +1,39 @@
+"""`torch.utils.ffi` under a name that needs no torch: build and load cffi extensions on TH."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from th_compat.ffi._build import create_extension
+
+__all__ = ["create_extension", "install"]
+
+# Imported on first use, so that running an extension does not load the build tools.
+_LAZY = {
+    "create_extension": "_build",
+    "_load_extension": "_loader",  # every generated loader calls this
+    "_wrap_function": "_wrap",
+}
+
+
+def install() -> None:
+    """Make `torch.utils.ffi` importable in this process.
+
+    Installing th_compat already does this for every process. Call it where Python does not read
+    .pth files (`pip install --target`, `python -S`), or where TH_COMPAT_NO_HOOK is set.
+    """
+    import_module("_th_compat_hook").install()
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY:
+        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})

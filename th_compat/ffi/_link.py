@@ -1,0 +1,149 @@
+"""Links an extension with what its objects need, and checks that nothing is left missing.
+
+Torch 0.4 had put TH, CUDA, OpenMP and the C++ runtime in the global namespace, so build scripts
+name none of them.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from th_compat._paths import library_path
+from th_compat.ffi import _cuda_toolkit
+
+_TORCH_LIBRARY = r"(?:TH|THC|THNN|THCUNN|THS|THCS|ATen|ATen_cpu|ATen_cuda|caffe2|caffe2_gpu)"
+_RUNTIMES = {
+    "-lstdc++": r"_Z|__cxa_(?!finalize|atexit)|__gxx_",
+    "-l:libgomp.so.1": r"GOMP_",
+    "-fopenmp": r"__kmpc_|omp_",
+}
+_UNRESOLVED = re.compile(
+    r"undefined symbol: ([^\s,]+)|Error relocating .*: (\S+): symbol not found"
+)
+
+
+def _output(*command: str, **environment: str) -> str:
+    """Run a tool that only informs the build, which can go on without it."""
+    if shutil.which(command[0]) is None:
+        return ""
+    return subprocess.run(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env={**os.environ, "LC_ALL": "C", **environment},
+        errors="replace",
+        check=False,
+    ).stdout
+
+
+def _symbols(paths: Iterable[str], kinds: str) -> set[str]:
+    files = [os.path.abspath(path) for path in paths if os.path.exists(path)]
+    listing = _output("nm", "-Pg", *files) if files else ""
+    return set(re.findall(rf"^([^\s@]+)\S* [{kinds}]\b", listing, re.MULTILINE))
+
+
+def _needed(paths: Iterable[str]) -> set[str]:
+    return _symbols(paths, "U")
+
+
+def _defined(paths: Iterable[str]) -> set[str]:
+    return _symbols(paths, "BDRT")
+
+
+def _is_cuda_object(path: str) -> bool:
+    if os.path.exists(path):
+        return "__cudaRegisterFatBinary" in _needed([path])
+    # One that was never built can only be known by its name, or by its source.
+    file = Path(path)
+    source = file.with_name(file.name.partition(".")[0] + ".cu")
+    return source.exists() or re.search(r"(?i)\.cu\.|cuda|gpu|kernel", file.name) is not None
+
+
+def _is_torch_library(argument: str) -> bool:
+    name = os.path.basename(argument)
+    pattern = rf"-l{_TORCH_LIBRARY}|lib{_TORCH_LIBRARY}\.so[.\d]*"
+    return re.fullmatch(pattern, name) is not None and not os.path.exists(argument)
+
+
+@dataclass
+class Link:
+    """The inputs of one link command."""
+
+    objects: list[str]
+    libraries: list[str]
+    folders: list[str]
+    flags: list[str]
+
+    def repair(self, with_cuda: bool) -> None:
+        self._drop_torch_libraries()
+        self.objects = [path for path in self.objects if not _cuda_toolkit.is_archive(path)]
+        if not with_cuda:
+            self._drop_cuda_objects()
+        needed = _needed(self.objects)
+        for flag, pattern in _RUNTIMES.items():
+            if any(re.match(pattern, symbol) for symbol in needed):
+                self.flags.append(flag)
+        self._add_cuda_libraries(needed)
+
+    def _drop_torch_libraries(self) -> None:
+        """libTH.so, which is always linked, takes the place of them all."""
+        self.objects = [path for path in self.objects if not _is_torch_library(path)]
+        self.flags = [flag for flag in self.flags if not _is_torch_library(flag)]
+        self.libraries = [name for name in self.libraries if not _is_torch_library(f"-l{name}")]
+
+    def _drop_cuda_objects(self) -> None:
+        """Scripts list their kernels even for a CPU build, in which nothing calls them."""
+        cuda = [path for path in self.objects if _is_cuda_object(path)]
+        called = _needed(path for path in self.objects if path not in cuda)
+        if not called & _defined(cuda):
+            for path in cuda:
+                print(f"th_compat: {path} is left out, as with_cuda is false", file=sys.stderr)
+                self.objects.remove(path)
+
+    def _add_cuda_libraries(self, needed: set[str]) -> None:
+        for name in dict.fromkeys([*self.libraries, *_cuda_toolkit.libraries_for(needed)]):
+            if path := _cuda_toolkit.find_library(name):
+                # By path, as NVIDIA's wheels have no libNAME.so for -l to find.
+                self.libraries = [other for other in self.libraries if other != name]
+                self.flags += [str(path), "-Xlinker", "-rpath", "-Xlinker", str(path.parent)]
+            elif name not in self.libraries:
+                self.libraries.append(name)
+
+
+def _unresolved_symbols(module: str, folders: list[str]) -> list[str]:
+    search = [os.path.dirname(library_path()), *folders, os.environ.get("LD_LIBRARY_PATH", "")]
+    report = _output(
+        "ldd", "-r", os.path.abspath(module), LD_LIBRARY_PATH=os.pathsep.join(filter(None, search))
+    )
+    names = {glibc or musl for glibc, musl in _UNRESOLVED.findall(report)}
+    missing = sorted(name for name in names if not re.match("_?Py", name))
+    if any(name.startswith("_Z") for name in missing):
+        return _output("c++filt", *missing).splitlines() or missing
+    return missing
+
+
+def unresolved_symbols_error(module: str, folders: list[str], with_cuda: bool) -> str | None:
+    """Return a message if `module` uses TH functions that nothing defines. Warn of other names."""
+    missing = _unresolved_symbols(module, folders)
+    th_names = [name for name in missing if re.match(r"TH[A-Z_]", name)]
+    if others := [name for name in missing if name not in th_names]:
+        # Not an error, as the program may load another library globally first.
+        print(
+            f"th_compat: warning: {os.path.basename(module)} will not import unless another "
+            f"library defines: {', '.join(others)}",
+            file=sys.stderr,
+        )
+    if not th_names:
+        return None
+    hint = " CUDA code needs with_cuda=True." if not with_cuda and "THC" in str(th_names) else ""
+    return (
+        f"the extension uses TH functions that th_compat does not provide: {', '.join(th_names)}."
+        f"{hint} `th-compat doctor .` shows where."
+    )
