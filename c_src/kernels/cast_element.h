@@ -112,4 +112,35 @@ THX_ALWAYS_INLINE void thx_element_cast(thx_dtype dtype, char *to, thx_dtype fro
   }
 }
 
+THX_ALWAYS_INLINE void thx_run_cast(thx_dtype to_dtype, char *restrict to, thx_dtype from_dtype,
+                                    const char *restrict from, int64_t count) {
+  for (int64_t i = 0; i < count; i++) {
+    thx_element_cast(to_dtype, to + i * thx_element_size(to_dtype), from_dtype,
+                     from + i * thx_element_size(from_dtype));
+  }
+}
+
+/* Defines a cast kernel `name`, in which `run` is inlined for every pair of different types. */
+#define THX_DEFINE_CAST(linkage, name, run, target)                                              \
+  target THX_ALWAYS_INLINE void cast_pair(thx_dtype to_dtype, char *to, thx_dtype from_dtype,    \
+                                          const char *from, int64_t count) {                     \
+    if (to_dtype != from_dtype) run(to_dtype, to, from_dtype, from, count);                      \
+  }                                                                                              \
+  target THX_ALWAYS_INLINE void cast_from(thx_dtype to_dtype, char *to, thx_dtype from_dtype,    \
+                                          const char *from, int64_t count) {                     \
+    switch (to_dtype) { THX_DTYPE_LIST(THX_CAST_TO_CASE) }                                       \
+  }                                                                                              \
+  target linkage void name(thx_dtype to_dtype, char *to, thx_dtype from_dtype, const char *from, \
+                           int64_t count) {                                                      \
+    switch (from_dtype) { THX_DTYPE_LIST(THX_CAST_FROM_CASE) }                                   \
+  }
+#define THX_CAST_TO_CASE(name, shift)                         \
+  case THX_DTYPE_##name:                                      \
+    cast_pair(THX_DTYPE_##name, to, from_dtype, from, count); \
+    break;
+#define THX_CAST_FROM_CASE(name, shift)                     \
+  case THX_DTYPE_##name:                                    \
+    cast_from(to_dtype, to, THX_DTYPE_##name, from, count); \
+    break;
+
 #endif

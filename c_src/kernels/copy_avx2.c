@@ -1,0 +1,74 @@
+/* Fills and streaming stores with AVX2, and the choice of this table. */
+#include "kernels/cast_element.h"
+#include "kernels/copy_kernels.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <immintrin.h>
+
+enum { VECTOR = sizeof(__m256i) };
+
+THX_AVX2 static __m256i broadcast(thx_dtype dtype, const char *element) {
+  switch (thx_element_size(dtype)) {
+    case 1:
+      return _mm256_set1_epi8(*element);
+    case 2:
+      return _mm256_set1_epi16(THX_UNALIGNED(int16_t, element));
+    case 4:
+      return _mm256_set1_epi32(THX_UNALIGNED(int32_t, element));
+    case 8:
+      return _mm256_set1_epi64x(THX_UNALIGNED(int64_t, element));
+    default:
+      return _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)element));
+  }
+}
+
+THX_AVX2 THX_ALWAYS_INLINE void fill_line(char *to, __m256i pattern) {
+  _mm256_storeu_si256((void *)to, pattern);
+  _mm256_storeu_si256((void *)(to + VECTOR), pattern);
+}
+
+THX_AVX2 static void fill(char *to, thx_dtype dtype, const char *element, int64_t count,
+                          bool streams) {
+  int64_t size = thx_element_size(dtype), nbytes = count * size, last = nbytes - THX_CACHE_LINE;
+  if (last < 0) {
+    thx_portable_kernels.fill(to, dtype, element, count, false);
+    return;
+  }
+  __m256i pattern = broadcast(dtype, element);
+  bool aligned = ((uintptr_t)to & (uintptr_t)(size - 1)) == 0;
+  int64_t done = aligned ? thx_bytes_to_line(to) : 0;
+  if (done > 0) fill_line(to, pattern);
+  for (; streams && aligned && done <= last; done += THX_CACHE_LINE) {
+    _mm256_stream_si256((void *)(to + done), pattern);
+    _mm256_stream_si256((void *)(to + done + VECTOR), pattern);
+  }
+  for (; done <= last; done += THX_CACHE_LINE) fill_line(to + done, pattern);
+  if (done < nbytes) fill_line(to + last, pattern);
+}
+
+/* Only whole lines are streamed: a partial one would cost a read and a write of memory. */
+THX_AVX2 static void stream(char *to, const char *from, int64_t nbytes) {
+  int64_t done = thx_min(thx_bytes_to_line(to), nbytes);
+  if (done > 0) memcpy(to, from, (size_t)done);
+  for (; done + THX_CACHE_LINE <= nbytes; done += THX_CACHE_LINE) {
+    __m256i first = _mm256_loadu_si256((const void *)(from + done));
+    __m256i second = _mm256_loadu_si256((const void *)(from + done + VECTOR));
+    _mm256_stream_si256((void *)(to + done), first);
+    _mm256_stream_si256((void *)(to + done + VECTOR), second);
+  }
+  if (done < nbytes) memcpy(to + done, from + done, (size_t)(nbytes - done));
+}
+
+static void fence(void) { _mm_sfence(); }
+
+__attribute__((constructor)) static void choose_kernels(void) {
+  static const thx_copy_kernels avx2_kernels = {
+      thx_cast_avx2, fill, thx_transpose_avx2, stream, thx_stream_strip_avx2, fence};
+  unsigned eax, ebx, ecx, edx; /* clang's builtin does not know F16C */
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2") && __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_F16C) {
+    thx_kernels = &avx2_kernels;
+  }
+}
+#endif

@@ -1,0 +1,48 @@
+/* The copy kernels that run on any processor. */
+#include <string.h>
+
+#include "kernels/copy_kernels.h"
+
+THX_ALWAYS_INLINE void move_sized(thx_plane plane, size_t size) {
+  for (int64_t row = 0; row < plane.rows; row++) {
+    char *to = plane.to.data + row * plane.to.row_step;
+    const char *from = plane.from.data + row * plane.from.row_step;
+#pragma GCC unroll 4
+    for (int64_t column = 0; column < plane.columns; column++) {
+      memcpy(to + column * plane.to.column_step, from + column * plane.from.column_step, size);
+    }
+  }
+}
+
+void thx_move_strided(const thx_plane *plane) {
+  switch (thx_element_size(plane->to.dtype)) {
+    case 1:
+      move_sized(*plane, 1);
+      break;
+    case 2:
+      move_sized(*plane, 2);
+      break;
+    case 4:
+      move_sized(*plane, 4);
+      break;
+    case 8:
+      move_sized(*plane, 8);
+      break;
+    default:
+      move_sized(*plane, 16);
+  }
+}
+
+static void fill(char *to, thx_dtype dtype, const char *element, int64_t count, bool streams) {
+  (void)streams;
+  char line[THX_CACHE_LINE];
+  int64_t size = thx_element_size(dtype), nbytes = count * size, done = 0;
+  for (int i = 0; i < THX_CACHE_LINE; i++) line[i] = element[i & (size - 1)];
+  for (; done + THX_CACHE_LINE <= nbytes; done += THX_CACHE_LINE)
+    memcpy(to + done, line, sizeof line);
+  memcpy(to + done, line, (size_t)(nbytes - done));
+}
+
+const thx_copy_kernels thx_portable_kernels = {
+    .cast = thx_cast_portable, .fill = fill, .transpose = thx_move_strided};
+const thx_copy_kernels *thx_kernels = &thx_portable_kernels;
