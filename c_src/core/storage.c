@@ -58,6 +58,11 @@ static thx_status obtain(const thx_storage *storage, bool in_place, int64_t nbyt
   return nbytes == 0 ? THX_OK : thx_fail_allocation(nbytes);
 }
 
+static void give_back(const thx_storage *storage, void *data) {
+  const THAllocator *allocator = storage->allocator;
+  if (allocator && allocator->free) allocator->free(storage->allocatorContext, data);
+}
+
 /* ---- Lifetime ---- */
 
 static thx_storage *new_header(thx_dtype dtype, thx_device device, const THAllocator *allocator,
@@ -100,13 +105,12 @@ thx_storage *thx_storage_new(thx_dtype dtype, thx_device device, int64_t nbytes)
   return thx_storage_allocate(dtype, device, nbytes, allocator, context);
 }
 
-static thx_status check_wrap(thx_device device, const THAllocator *allocator, int wrap_flags) {
+static thx_status check_wrap(thx_device device, int wrap_flags) {
   /* Memory on a cuda device may be wrapped before a backend is there to work on it. */
   if (!thx_device_is_cuda(device)) THX_TRY(thx_device_check(device));
   if (wrap_flags & ~(THX_WRAP_RESIZABLE | THX_WRAP_READ_ONLY)) {
     return thx_refuse("unknown wrap flags %d", wrap_flags);
   }
-  if (allocator && !allocator->free) return thx_refuse("the allocator has no free function");
   if ((wrap_flags & THX_WRAP_RESIZABLE) && (wrap_flags & THX_WRAP_READ_ONLY)) {
     return thx_refuse("a read-only storage cannot be resizable");
   }
@@ -116,7 +120,7 @@ static thx_status check_wrap(thx_device device, const THAllocator *allocator, in
 thx_storage *thx_storage_wrap(thx_dtype dtype, thx_device device, void *data, int64_t nbytes,
                               const THAllocator *allocator, void *context, int wrap_flags) {
   if (thx_dtype_check(dtype) || check_memory(device, data, nbytes) ||
-      check_wrap(device, allocator, wrap_flags)) {
+      check_wrap(device, wrap_flags)) {
     return NULL;
   }
   int flag = (allocator ? TH_STORAGE_FREEMEM : 0) |
@@ -135,9 +139,7 @@ void thx_storage_retain(thx_storage *self) {
 
 void thx_storage_free(thx_storage *self) {
   if (!self || !(self->flag & TH_STORAGE_REFCOUNTED) || !thx_count_drop(&self->refcount)) return;
-  if ((self->flag & TH_STORAGE_FREEMEM) && self->allocator) {
-    self->allocator->free(self->allocatorContext, self->data);
-  }
+  if (self->flag & TH_STORAGE_FREEMEM) give_back(self, self->data);
   if (self->flag & TH_STORAGE_VIEW) thx_storage_free(self->view);
   free(self);
 }
@@ -190,7 +192,7 @@ static thx_status move_memory(thx_storage *self, int64_t capacity, int64_t kept)
   if (!in_place && self->device != THX_DEVICE_META) {
     thx_status status = thx_device_transfer(self->device, data, self->device, self->data, kept);
     void *unused = status ? data : owned ? self->data : NULL;
-    if (unused) allocator->free(self->allocatorContext, unused);
+    if (unused) give_back(self, unused);
     THX_TRY(status);
   }
   self->data = self->block = data;

@@ -72,7 +72,7 @@ thx_status thx_tensor_data(const thx_tensor *self, void **data) {
 
 /* ---- Writing ---- */
 
-static thx_status reserve_dims(thx_tensor *self, int rank) {
+thx_status thx_tensor_reserve(thx_tensor *self, int rank) {
   enum { NBYTES = 2 * THX_MAX_RANK * sizeof(long) };
   if (THX_LIKELY(rank <= THX_INLINE_RANK) || self->heap_dims) return THX_OK;
   self->heap_dims = malloc(NBYTES);
@@ -121,7 +121,7 @@ static inline thx_status update(thx_tensor *self, thx_storage *storage,
   if (is_other && storage && storage->device != thx_tensor_home(self)) {
     return thx_device_mismatch(thx_tensor_home(self), storage->device);
   }
-  THX_TRY(reserve_dims(self, geometry->rank));
+  THX_TRY(thx_tensor_reserve(self, geometry->rank));
   if (storage) {
     if (grow && nbytes > thx_storage_bytes(storage)) THX_TRY(thx_storage_resize(storage, nbytes));
     if (is_other) thx_storage_retain(storage);

@@ -61,6 +61,9 @@ thx_tensor *thx_tensor_derive(const thx_tensor *base, thx_dtype dtype,
 thx_tensor *thx_tensor_create(thx_dtype dtype, thx_device device, thx_storage *storage,
                               const thx_geometry *geometry);
 
+/* Makes room for `rank` dimensions, so that a later change to that rank needs no memory. */
+THX_MUST_CHECK thx_status thx_tensor_reserve(thx_tensor *self, int rank);
+
 /* The two ways to change a tensor. `storage` is borrowed, may be NULL, and must be on the tensor's
  * device. `place` grows it to fit, or makes one if it is NULL and elements need it; `assign`
  * leaves it alone. */

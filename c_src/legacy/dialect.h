@@ -1,8 +1,7 @@
 /* Torch7's shape rules, on top of the core. The typed TH and THC functions forward to these.
  *
- * In this dialect the sizes end at the first one that is not positive, a tensor with no
- * dimensions is empty, there are no scalars, dimensions do not wrap, and a storage may be NULL.
- * Lists come from THLongStorage's `data` and `size` alone, since old code puts those on the stack. */
+ * In this dialect the sizes end at the first 0 or -1, a tensor with no dimensions is empty, there
+ * are no scalars, dimensions do not wrap, and a storage may be NULL. */
 #ifndef THX_LEGACY_DIALECT_H
 #define THX_LEGACY_DIALECT_H
 
@@ -14,6 +13,8 @@ THX_MUST_CHECK thx_status thx_legacy_check_type(const thx_tensor *self, thx_dtyp
 /* The geometry as Torch7 saw it: rank 0 when empty, and [1] for a scalar. */
 THX_MUST_CHECK thx_status thx_legacy_load(const thx_tensor *self, thx_geometry *geometry);
 
+/* ---- Sizes as arrays ---- */
+
 THX_MUST_CHECK thx_status thx_legacy_resize(thx_tensor *self, int64_t rank, const int64_t *size,
                                             const int64_t *stride);
 THX_MUST_CHECK thx_status thx_legacy_resize_as(thx_tensor *self, const thx_tensor *other);
@@ -22,5 +23,32 @@ THX_MUST_CHECK thx_status thx_legacy_set_storage(thx_tensor *self, thx_storage *
                                                  const int64_t *stride);
 thx_tensor *thx_legacy_new(thx_dtype dtype, thx_device device, thx_storage *storage, int64_t offset,
                            int64_t rank, const int64_t *size, const int64_t *stride);
+
+/* An array literal for the functions above. */
+#define THX_SIZES(...) ((const int64_t[]){__VA_ARGS__})
+
+/* ---- Sizes as THLongStorage. Only `data` and `size` are read: old code puts these on the stack.
+ */
+
+THX_MUST_CHECK thx_status thx_legacy_resize_lists(thx_tensor *self, const thx_storage *size,
+                                                  const thx_storage *stride);
+THX_MUST_CHECK thx_status thx_legacy_set_storage_lists(thx_tensor *self, thx_storage *storage,
+                                                       int64_t offset, const thx_storage *size,
+                                                       const thx_storage *stride);
+thx_tensor *thx_legacy_new_lists(thx_dtype dtype, thx_device device, thx_storage *storage,
+                                 int64_t offset, const thx_storage *size,
+                                 const thx_storage *stride);
+thx_storage *thx_legacy_new_list(int64_t count, const int64_t *values);
+thx_storage *thx_legacy_new_list_of(const thx_tensor *self, bool of_strides);
+
+/* ---- Queries. Those that answer yes or no take tensors that are not NULL. ---- */
+
+THX_MUST_CHECK thx_status thx_legacy_size(const thx_tensor *self, int dim, bool of_stride,
+                                          long *value);
+bool thx_legacy_is_same_size(const thx_tensor *self, const thx_tensor *other);
+bool thx_legacy_is_set_to(const thx_tensor *self, const thx_tensor *other);
+bool thx_legacy_is_size(const thx_tensor *self, const thx_storage *size);
+thx_tensor *thx_legacy_new_clone(const thx_tensor *self);
+thx_tensor *thx_legacy_new_contiguous(thx_tensor *self);
 
 #endif

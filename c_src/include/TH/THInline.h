@@ -34,14 +34,16 @@ THX_INLINE_HELPER const thx_storage *thx_inline_storage(const thx_tensor *self, 
 THX_INLINE_HELPER int thx_inline_find(const thx_tensor *self, thx_dtype dtype, int rank,
                                       const long *index, size_t *at) {
   const thx_storage *storage;
+  size_t last;
   int d;
   if (!self || self->nDimension != rank || !(storage = thx_inline_storage(self, dtype))) return 0;
-  *at = (size_t)self->storageOffset;
+  *at = last = (size_t)self->storageOffset;
   for (d = 0; d < rank; d++) {
     if ((size_t)index[d] >= (size_t)self->size[d]) return 0;
     *at += (size_t)index[d] * (size_t)self->stride[d];
+    last += ((size_t)self->size[d] - 1) * (size_t)self->stride[d];
   }
-  return *at < (size_t)storage->size;
+  return last < (size_t)storage->size && *at < (size_t)storage->size;
 }
 
 /* Whether this is the plain case, with every element inside the storage. */
