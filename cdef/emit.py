@@ -11,16 +11,7 @@ from cffi import FFI
 
 HERE = Path(__file__).parent
 
-# cffi would drop the GIL around every call. Keeping it is faster, and it is what makes one thread's
-# resize_ safe beside another's: long work drops the GIL itself, through thx_host_lock.
-PREAMBLE = """
-#include "th_compat.h"
-
-#undef Py_BEGIN_ALLOW_THREADS
-#undef Py_END_ALLOW_THREADS
-#define Py_BEGIN_ALLOW_THREADS {
-#define Py_END_ALLOW_THREADS }
-"""
+PREAMBLE = '#include "glue/support/calls.h"\n'
 
 
 def main(output: str) -> None:

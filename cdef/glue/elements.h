@@ -1,0 +1,21 @@
+/* Moving elements between tensors, and between tensors and Python numbers. Each uintptr_t is the
+ * id() of an object. Long work drops the GIL. */
+
+/* These two warn when imaginary parts are lost. */
+thx_status thx_glue_copy(thx_tensor *self, const thx_tensor *source);
+thx_tensor *thx_glue_clone(const thx_tensor *self, thx_dtype dtype, thx_device device,
+                           thx_format format);
+/* Copies if `out` has the sizes, dtype and device of `source` and accepts the copy. Says whether
+ * it did. */
+int thx_glue_copy_if_alike(thx_tensor *out, const thx_tensor *source);
+
+/* The status for a value that is no bool, int, float or complex. */
+enum { THX_GLUE_NOT_A_NUMBER = -1 };
+thx_status thx_glue_fill(thx_tensor *self, uintptr_t number);
+
+/* A vector on the cpu from a list of numbers. */
+thx_tensor *thx_glue_from_numbers(uintptr_t numbers, thx_dtype dtype);
+/* Writes start, start + step, ... to a vector. Both are ints, or both floats. */
+thx_status thx_glue_arange(thx_tensor *self, uintptr_t start, uintptr_t step);
+/* Appends the tensor to the list `into`, as nested lists. */
+thx_status thx_glue_tolist(const thx_tensor *self, uintptr_t into);

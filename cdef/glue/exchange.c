@@ -1,0 +1,296 @@
+#include "glue/support/objects.h"
+
+#include <stdlib.h>
+
+#include "glue/exchange.h"
+#include "glue/support/dlpack.h"
+
+static const uint8_t dlpack_codes[THX_DTYPE_COUNT] = {
+    [THX_DTYPE_Byte] = DL_UINT,
+    [THX_DTYPE_Char] = DL_INT,
+    [THX_DTYPE_Short] = DL_INT,
+    [THX_DTYPE_Int] = DL_INT,
+    [THX_DTYPE_Long] = DL_INT,
+    [THX_DTYPE_Bool] = DL_BOOL,
+    [THX_DTYPE_Half] = DL_FLOAT,
+    [THX_DTYPE_BFloat16] = DL_BFLOAT,
+    [THX_DTYPE_Float] = DL_FLOAT,
+    [THX_DTYPE_Double] = DL_FLOAT,
+    [THX_DTYPE_ComplexFloat] = DL_COMPLEX,
+    [THX_DTYPE_ComplexDouble] = DL_COMPLEX,
+};
+
+static const char VERSIONED[] = "dltensor_versioned", UNVERSIONED[] = "dltensor";
+
+static void *raise_error(PyObject *error_class, const char *message) {
+  PyErr_SetString(error_class, message);
+  return NULL;
+}
+
+/* ---- Lending ---- */
+
+/* The consumer is given one of the two headers. */
+typedef struct {
+  dl_versioned versioned;
+  dl_unversioned unversioned;
+  thx_storage *pinned; /* NULL when there are no elements */
+  int64_t dims[];
+} loan;
+
+/* Needs no GIL, so a consumer may call it from any thread. */
+static void end_loan(loan *self) {
+  if (self->pinned) thx_storage_unpin(self->pinned);
+  free(self);
+}
+static void delete_versioned(dl_versioned *header) { end_loan(header->context); }
+static void delete_unversioned(dl_unversioned *header) { end_loan(header->context); }
+
+static void delete_if_unconsumed(PyObject *capsule) {
+  if (PyCapsule_IsValid(capsule, VERSIONED)) {
+    delete_versioned(PyCapsule_GetPointer(capsule, VERSIONED));
+  } else if (PyCapsule_IsValid(capsule, UNVERSIONED)) {
+    delete_unversioned(PyCapsule_GetPointer(capsule, UNVERSIONED));
+  }
+}
+
+static loan *new_loan(const thx_tensor *tensor) {
+  int rank = thx_tensor_rank(tensor);
+  loan *self = malloc(sizeof *self + 2 * rank * sizeof(int64_t));
+  if (!self) return (void *)PyErr_NoMemory();
+  thx_storage *storage = thx_tensor_storage(tensor);
+  self->pinned = thx_tensor_numel(tensor) > 0 ? storage : NULL;
+  if (self->pinned && thx_storage_pin(storage) != THX_OK) {
+    free(self);
+    return NULL;
+  }
+  void *data;
+  if (thx_tensor_data(tensor, &data) != THX_OK) {
+    end_loan(self);
+    return NULL;
+  }
+  for (int d = 0; d < rank; d++) {
+    self->dims[d] = thx_tensor_sizes(tensor)[d];
+    self->dims[rank + d] = thx_tensor_strides(tensor)[d];
+  }
+  thx_dtype dtype = thx_tensor_dtype(tensor);
+  thx_device device = thx_tensor_device(tensor);
+  dl_tensor described = {.data = self->pinned ? data : NULL,
+                         .device_type = device < 0 ? DL_CPU : DL_CUDA,
+                         .device_id = device < 0 ? 0 : device,
+                         .rank = rank,
+                         .code = dlpack_codes[dtype],
+                         .bits = (uint8_t)(8 * thx_dtype_size(dtype)),
+                         .lanes = 1,
+                         .size = self->dims,
+                         .stride = self->dims + rank};
+  uint64_t flags = thx_storage_is_read_only(storage) ? DL_READ_ONLY : 0;
+  self->versioned = (dl_versioned){DL_MAJOR, DL_MINOR, self, delete_versioned, flags, described};
+  self->unversioned = (dl_unversioned){described, self, delete_unversioned};
+  return self;
+}
+
+/* The capsule takes over the loan, also on failure. */
+static bool append_capsule(PyObject *list, loan *self, bool versioned) {
+  PyObject *capsule = versioned
+                          ? PyCapsule_New(&self->versioned, VERSIONED, delete_if_unconsumed)
+                          : PyCapsule_New(&self->unversioned, UNVERSIONED, delete_if_unconsumed);
+  if (!capsule) end_loan(self);
+  return thx_glue_append(list, capsule);
+}
+
+thx_status thx_glue_to_dlpack(const thx_tensor *self, int versioned, int is_copy, uintptr_t into) {
+  loan *lent = new_loan(self);
+  if (!lent) return thx_error_status();
+  if (is_copy) lent->versioned.flags |= DL_IS_COPY;
+  if (!versioned && lent->versioned.flags & DL_READ_ONLY) {
+    end_loan(lent);
+    raise_error(PyExc_BufferError, "only DLPack 1.0 and later can export read-only memory");
+  } else {
+    append_capsule(OBJECT(into), lent, versioned);
+  }
+  return THX_OK;
+}
+
+thx_status thx_glue_lend(const thx_tensor *self, uintptr_t into) {
+  loan *lent = new_loan(self);
+  if (!lent) return thx_error_status();
+  PyObject *list = OBJECT(into);
+  const dl_tensor *tensor = &lent->versioned.tensor;
+  bool appended = append_capsule(list, lent, true) &&
+                  thx_glue_append(list, PyLong_FromVoidPtr(tensor->data)) &&
+                  thx_glue_append(list, PyBool_FromLong(lent->versioned.flags & DL_READ_ONLY));
+  for (int d = 0; appended && d < 2 * tensor->rank; d++) {
+    int64_t value = lent->dims[d];
+    /* Only a stride that is never stepped along can overflow. */
+    if (d >= tensor->rank && __builtin_mul_overflow(value, tensor->bits / 8, &value)) value = 0;
+    appended = thx_glue_append(list, PyLong_FromLongLong(value));
+  }
+  return THX_OK;
+}
+
+/* ---- Borrowing ---- */
+
+/* The last reference may go on any thread, under a guard, or after the interpreter has gone. */
+static void release_owner(void *owner, void *data) {
+  (void)data;
+  if (!Py_IsInitialized()) return;
+  void *guards = thx_guard_suspend();
+  PyGILState_STATE gil = PyGILState_Ensure();
+  Py_DECREF(OBJECT(owner));
+  PyGILState_Release(gil);
+  thx_guard_resume(guards);
+}
+
+static const THAllocator owner_allocator = {NULL, NULL, release_owner};
+
+typedef struct {
+  void *data;
+  thx_dtype dtype;
+  thx_device device;
+  bool read_only;
+  int rank;
+  const int64_t *size;
+  const int64_t *stride; /* in elements; NULL means contiguous */
+} foreign_array;
+
+/* A meta tensor of the same layout, whose making checks the sizes and measures the memory. */
+static thx_tensor *plan_layout(const foreign_array *array) {
+  if (array->rank < 0 || array->rank > THX_MAX_RANK || (array->rank && !array->size)) {
+    return raise_error(PyExc_ValueError, "the array's number of dimensions is not supported");
+  }
+  int64_t stride[THX_MAX_RANK];
+  for (int d = 0; array->stride && d < array->rank; d++) {
+    stride[d] = array->stride[d] < 0 ? 0 : array->stride[d];
+    if (array->stride[d] < 0 && array->size[d] > 1) {
+      return raise_error(PyExc_ValueError,
+                         "a tensor cannot have negative strides: pass a copy of the array");
+    }
+  }
+  return thx_tensor_empty_strided(array->dtype, THX_DEVICE_META, array->rank, array->size,
+                                  array->stride ? stride : NULL);
+}
+
+static thx_tensor *borrow(const foreign_array *array, PyObject *owner) {
+  thx_tensor *plan = plan_layout(array), *tensor = NULL;
+  if (!plan) return NULL;
+  thx_storage *storage = thx_storage_wrap(
+      array->dtype, array->device, array->data, thx_storage_nbytes(thx_tensor_storage(plan)),
+      &owner_allocator, owner, array->read_only ? THX_WRAP_READ_ONLY : 0);
+  if (storage) {
+    Py_INCREF(owner);
+    tensor = thx_tensor_on_storage(array->dtype, storage, 0, array->rank, thx_tensor_sizes(plan),
+                                   thx_tensor_strides(plan));
+    thx_storage_free(storage);
+  }
+  thx_tensor_free(plan);
+  return tensor;
+}
+
+thx_tensor *thx_glue_from_memory(uintptr_t owner, void *data, int64_t count, thx_dtype dtype,
+                                 int read_only) {
+  return borrow(&(foreign_array){data, dtype, THX_DEVICE_CPU, read_only, 1, &count, NULL},
+                OBJECT(owner));
+}
+
+/* What __array_struct__ points to. The buffer protocol is not in the stable ABI of Python 3.10. */
+typedef struct {
+  int two, rank;
+  char kind;
+  int item_size, flags;
+  intptr_t *size, *byte_stride;
+  void *data;
+} array_interface;
+enum { ARRAY_WRITEABLE = 0x400 };
+
+static thx_tensor *borrow_interface(const array_interface *given, thx_dtype dtype, PyObject *owner) {
+  int64_t size[THX_MAX_RANK], stride[THX_MAX_RANK], item_size = (int64_t)thx_dtype_size(dtype);
+  if (given->item_size != item_size) return raise_error(PyExc_TypeError, "the dtype has changed");
+  for (int d = 0; d < given->rank && d < THX_MAX_RANK; d++) {
+    size[d] = given->size[d];
+    stride[d] = given->byte_stride[d] / item_size;
+    if (given->byte_stride[d] % item_size && size[d] > 1) {
+      return raise_error(PyExc_ValueError,
+                         "the array's strides are not multiples of its item size: pass a copy");
+    }
+  }
+  bool read_only = !(given->flags & ARRAY_WRITEABLE);
+  return borrow(
+      &(foreign_array){given->data, dtype, THX_DEVICE_CPU, read_only, given->rank, size, stride},
+      owner);
+}
+
+thx_tensor *thx_glue_from_array(uintptr_t array, thx_dtype dtype) {
+  static PyObject *attribute;
+  if (!attribute && !(attribute = PyUnicode_InternFromString("__array_struct__"))) return NULL;
+  PyObject *capsule = PyObject_GetAttr(OBJECT(array), attribute);
+  const array_interface *given = capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
+  thx_tensor *tensor = given ? borrow_interface(given, dtype, OBJECT(array)) : NULL;
+  Py_XDECREF(capsule);
+  return tensor;
+}
+
+static thx_tensor *borrow_dlpack(const dl_tensor *given, bool read_only, PyObject *owner) {
+  thx_dtype dtype = 0;
+  while (dtype < THX_DTYPE_COUNT &&
+         (dlpack_codes[dtype] != given->code || 8 * thx_dtype_size(dtype) != given->bits)) {
+    dtype++;
+  }
+  if (dtype == THX_DTYPE_COUNT || given->lanes != 1) {
+    PyErr_Format(PyExc_BufferError, "unsupported DLPack type: code %d, %d bits, %d lanes",
+                 given->code, given->bits, given->lanes);
+    return NULL;
+  }
+  bool on_host = given->device_type == DL_CPU || given->device_type == DL_CUDA_HOST;
+  if (!on_host && (given->device_type != DL_CUDA || given->device_id < 0)) {
+    PyErr_Format(PyExc_BufferError, "unsupported DLPack device type %d", given->device_type);
+    return NULL;
+  }
+  foreign_array array = {(void *)((uintptr_t)given->data + given->byte_offset),
+                         dtype,
+                         on_host ? THX_DEVICE_CPU : given->device_id,
+                         read_only,
+                         given->rank,
+                         given->size,
+                         given->stride};
+  return borrow(&array, owner);
+}
+
+/* The owner of borrowed DLPack memory is a capsule of our own, named as the original was. */
+static void return_to_producer(PyObject *owner) {
+  const char *name = PyCapsule_GetName(owner);
+  void *header = PyCapsule_GetPointer(owner, name);
+  PyObject *type, *value, *traceback;
+  PyErr_Fetch(&type, &value, &traceback); /* the deleter may run Python code */
+  if (name == VERSIONED) {
+    if (((dl_versioned *)header)->deleter) ((dl_versioned *)header)->deleter(header);
+  } else if (((dl_unversioned *)header)->deleter) {
+    ((dl_unversioned *)header)->deleter(header);
+  }
+  PyErr_Restore(type, value, traceback);
+}
+
+thx_tensor *thx_glue_from_dlpack(uintptr_t capsule) {
+  bool versioned = PyCapsule_IsValid(OBJECT(capsule), VERSIONED);
+  const char *name = versioned ? VERSIONED : UNVERSIONED;
+  if (!PyCapsule_IsValid(OBJECT(capsule), name)) {
+    return raise_error(PyExc_RuntimeError,
+                       "from_dlpack needs an object with __dlpack__, or a DLPack capsule that has "
+                       "not been consumed yet");
+  }
+  void *pointer = PyCapsule_GetPointer(OBJECT(capsule), name);
+  const dl_versioned *header = versioned ? pointer : NULL;
+  if (header && header->major != DL_MAJOR) {
+    PyErr_Format(PyExc_BufferError, "unsupported DLPack version %u", header->major);
+    return NULL;
+  }
+  PyObject *owner = PyCapsule_New(pointer, name, NULL);
+  if (!owner) return NULL;
+  thx_tensor *tensor = header ? borrow_dlpack(&header->tensor, header->flags & DL_READ_ONLY, owner)
+                              : borrow_dlpack(&((dl_unversioned *)pointer)->tensor, false, owner);
+  if (tensor) {
+    PyCapsule_SetName(OBJECT(capsule), versioned ? "used_dltensor_versioned" : "used_dltensor");
+    PyCapsule_SetDestructor(owner, return_to_producer);
+  }
+  Py_DECREF(owner);
+  return tensor;
+}

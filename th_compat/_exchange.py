@@ -1,0 +1,130 @@
+"""C tensors to and from NumPy arrays, buffers and DLPack capsules, without copying.
+
+Each `borrow_` function returns a new C tensor, or NULL with the C error set.
+"""
+
+from __future__ import annotations
+
+import functools
+import operator
+from typing import Any
+
+from th_compat import _dtype
+from th_compat._lib import Pointer, check, ffi, lib
+
+DLPACK_VERSION = (1, 0)
+DLPACK_CPU, DLPACK_CUDA = 1, 2
+
+
+@functools.cache
+def _numpy() -> Any:
+    import numpy
+
+    return numpy
+
+
+@functools.cache
+def _numpy_dtype(dtype: _dtype.dtype) -> Any:
+    if dtype is not _dtype.bfloat16:
+        return _numpy().dtype(dtype._name)
+    try:
+        import ml_dtypes
+    except ImportError:
+        raise TypeError(
+            "NumPy has no bfloat16: install ml_dtypes, or convert with .float() first"
+        ) from None
+    return _numpy().dtype(ml_dtypes.bfloat16)
+
+
+@functools.cache
+def _element_type(numpy_dtype: Any) -> _dtype.dtype:
+    if not numpy_dtype.isnative:
+        raise ValueError(f"the byte order of {numpy_dtype} is not this machine's: pass a copy")
+    return _dtype.as_dtype(numpy_dtype)
+
+
+def native_dtype(foreign: Any) -> _dtype.dtype:
+    """Return our dtype for any library's, whatever its byte order."""
+    return _dtype.as_dtype(foreign.newbyteorder("=") if hasattr(foreign, "isnative") else foreign)
+
+
+def borrowable(array: Any) -> Any:
+    """Return the array, or a copy if its byte order or its strides are beyond a tensor."""
+    fits = all(step >= 0 and step % (array.itemsize or 1) == 0 for step in array.strides)
+    if fits and array.dtype.isnative:
+        return array
+    return array.astype(array.dtype.newbyteorder("="), order="C")
+
+
+def borrow_array(array: Any) -> Pointer:
+    if not isinstance(array, _numpy().ndarray):
+        raise TypeError(f"expected np.ndarray (got {type(array).__name__})")
+    return lib.thx_glue_from_array(id(array), _element_type(array.dtype)._code)
+
+
+def borrow_buffer(buffer: Any, dtype: _dtype.dtype, count: int, offset: int) -> Pointer:
+    count, offset = operator.index(count), operator.index(offset)
+    try:
+        with memoryview(buffer) as view:
+            read_only, nbytes = view.readonly, view.nbytes
+    except TypeError:
+        raise ValueError(f"{type(buffer).__name__} has no buffer protocol") from None
+    if not 0 <= offset <= nbytes:
+        raise ValueError(f"offset ({offset} bytes) must lie within the buffer ({nbytes} bytes)")
+    held = ffi.from_buffer(buffer)  # its owner cannot resize or close it while this lives
+    available, leftover = divmod(len(held) - offset, dtype.itemsize)
+    if count < 0 and leftover:
+        raise ValueError(
+            f"buffer length after offset ({nbytes - offset} bytes) "
+            f"must be a multiple of element size ({dtype.itemsize})"
+        )
+    if count > available:
+        raise ValueError(f"requested {count} elements, but the buffer has room for {available}")
+    count = available if count < 0 else count
+    return lib.thx_glue_from_memory(id(held), held + offset, count, dtype._code, read_only)
+
+
+def borrow_dlpack(source: Any) -> Pointer:
+    if hasattr(source, "is_neg") and source.is_neg():
+        raise BufferError("DLPack would lose this tensor's negative bit: call resolve_neg() first")
+    capsule = source
+    if hasattr(source, "__dlpack__"):
+        try:
+            capsule = source.__dlpack__(max_version=DLPACK_VERSION)
+        except TypeError:  # the producer is older than DLPack 1.0
+            capsule = source.__dlpack__()
+    return lib.thx_glue_from_dlpack(id(capsule))
+
+
+class _Loan:
+    """The base of a NumPy view of a tensor, which pins the memory for as long as it lives."""
+
+    __slots__ = ("__array_interface__", "pin")
+
+    __array_interface__: dict[str, Any]
+    pin: object
+
+
+def lend_array(tensor: Pointer, dtype: _dtype.dtype) -> Any:
+    element = _numpy_dtype(dtype)
+    is_extension = dtype is _dtype.bfloat16
+    facts: list[Any] = []
+    check(lib.thx_glue_lend(tensor, id(facts)))
+    loan = _Loan()
+    loan.pin, data, read_only, *dims = facts
+    rank = len(dims) // 2
+    loan.__array_interface__ = {
+        "version": 3,
+        "typestr": "u2" if is_extension else element.str,
+        "data": (data or 16, read_only),  # NumPy takes NULL for "no memory", even when empty
+        "shape": tuple(dims[:rank]),
+        "strides": tuple(dims[rank:]),
+    }
+    array = _numpy().asarray(loan)
+    return array.view(element) if is_extension else array
+
+
+def lend_capsule(tensor: Pointer, versioned: bool, is_copy: bool) -> object:
+    capsules: list[object] = []
+    check(lib.thx_glue_to_dlpack(tensor, versioned, is_copy, id(capsules)))
+    return capsules[0]

@@ -1,0 +1,1 @@
+"""The methods of Tensor, one base class per topic. th_compat._tensor joins them."""

@@ -1,0 +1,121 @@
+"""Python numbers and nested lists, to and from C tensors."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from th_compat import _device, _dtype, _exchange
+from th_compat._lib import Pointer, check, lib, owned
+
+_DEFAULT_DTYPES: dict[type, _dtype.dtype] = {
+    bool: _dtype.bool_,
+    int: _dtype.int64,
+    float: _dtype.float32,
+    complex: _dtype.complex64,
+}
+
+
+def is_array(value: object) -> bool:
+    """Say whether `value` is an array, a tensor or a scalar with a dtype, of any library."""
+    return hasattr(value, "dtype") and hasattr(value, "tolist")
+
+
+def plain_number(value: Any) -> bool | int | float | complex:
+    """Return a number of any library, or its zero-dimensional array, as Python's."""
+    if is_array(value) and getattr(value, "ndim", None) == 0:
+        value = value.tolist()
+    if not isinstance(value, (int, float, complex)):
+        raise TypeError(f"expected a number, not {type(value).__name__}")
+    return value
+
+
+def default_dtype(number: object) -> _dtype.dtype:
+    for kind, dtype in _DEFAULT_DTYPES.items():
+        if isinstance(number, kind):
+            return dtype
+    error = TypeError if isinstance(number, (str, bytes, Sequence)) else RuntimeError
+    raise error(f"Could not infer dtype of {type(number).__name__}: expected a number")
+
+
+def fill(tensor: Pointer, value: object) -> None:
+    number = plain_number(value)
+    check(lib.thx_glue_fill(tensor, id(number)))
+
+
+def to_nested(tensor: Pointer) -> Any:
+    if lib.thx_tensor_device(tensor) == _device.META:
+        raise NotImplementedError("Cannot copy out of meta tensor; no data!")
+    result: list[Any] = []
+    check(lib.thx_glue_tolist(tensor, id(result)))
+    return result[0]
+
+
+def _is_nested(value: object) -> bool:
+    return isinstance(value, Sequence) and not isinstance(value, (str, bytes))
+
+
+def _flatten(data: object) -> tuple[list[int], list[Any], list[object]]:
+    """Return the shape of nested data, its numbers, and the dtypes of the arrays within it."""
+    shape: list[int] = []
+    level: list[Any] = [data]
+    array_dtypes: list[object] = []
+    while level and not set(map(type, level)) <= _DEFAULT_DTYPES.keys():
+        if not set(map(type, level)) <= {list, tuple}:
+            array_dtypes += {item.dtype for item in level if is_array(item)}
+            level = [item.tolist() if is_array(item) else item for item in level]
+            if not _is_nested(level[0]):
+                break
+        if len(shape) == lib.THX_MAX_RANK:
+            raise ValueError(f"too many dimensions: a tensor has at most {lib.THX_MAX_RANK}")
+        shape.append(len(level[0]))
+        level = _next_level(level, shape)
+    return shape, level, array_dtypes
+
+
+def _next_level(rows: list[Any], shape: list[int]) -> list[Any]:
+    items: list[Any] = []
+    for row in rows:
+        if type(row) is not list and not _is_nested(row):
+            raise TypeError(f"expected a sequence at dim {len(shape) - 1}, not {row!r}")
+        if len(row) != shape[-1]:
+            raise ValueError(
+                f"expected sequence of length {shape[-1]} at dim {len(shape) - 1} (got {len(row)})"
+            )
+        items += row
+    return items
+
+
+def _leaf_dtypes(data: Any) -> set[_dtype.dtype]:
+    if is_array(data):
+        return {_exchange.native_dtype(data.dtype)}
+    if _is_nested(data):
+        return set().union(*map(_leaf_dtypes, data))
+    return {default_dtype(data)}
+
+
+def _infer_dtype(data: object, numbers: list[Any], has_arrays: bool) -> _dtype.dtype:
+    samples = dict(zip(map(type, numbers), numbers, strict=True)).values()
+    found = _leaf_dtypes(data) if has_arrays else set(map(default_dtype, samples))
+    result = _dtype.bool_ if found else _dtype.float32
+    for dtype in found:
+        result = _dtype.promote(result, dtype)
+    return result
+
+
+def from_nested(data: Any, dtype: _dtype.dtype | None, device: int) -> Pointer:
+    """Return a temporary C tensor with a copy of a number, nested sequences or a NumPy array."""
+    numpy = sys.modules.get("numpy")
+    if numpy is not None and isinstance(data, numpy.ndarray):
+        source = owned(_exchange.borrow_array(_exchange.borrowable(data)))
+        code = lib.thx_tensor_dtype(source) if dtype is None else dtype._code
+        return owned(lib.thx_glue_clone(source, code, device, 0))
+    shape, numbers, array_dtypes = _flatten(data)
+    if dtype is None:
+        dtype = _infer_dtype(data, numbers, bool(array_dtypes))
+    flat = owned(lib.thx_glue_from_numbers(id(numbers), dtype._code))
+    if device != _device.CPU:
+        flat = owned(lib.thx_glue_clone(flat, dtype._code, device, 0))
+    check(lib.thx_glue_resize(flat, id(shape), lib.THX_FORMAT_CONTIGUOUS))
+    return flat

@@ -1,0 +1,1 @@
+"""Functions over Tensor: factories, sparse tensors, view copies and the operator registry."""

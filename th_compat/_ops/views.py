@@ -1,0 +1,84 @@
+"""The table of view operators, and the `*_copy` functions derived from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from th_compat import _dtype
+from th_compat._layout import Shape
+from th_compat._lib import lib
+from th_compat._methods import names as naming
+from th_compat._methods.state import pointer_of
+from th_compat._ops.out import clone_arg, write_out
+from th_compat._tensor import Tensor, tensor_from_pointer
+
+
+def _unnamed(input: Tensor, operation: str) -> Any:
+    pointer = pointer_of(input, "input")
+    if input._names:
+        raise naming.unsupported(operation)
+    return pointer
+
+
+def view_as_real(input: Tensor) -> Tensor:
+    """Return a view of a complex tensor, with the two parts along a new last dimension."""
+    return tensor_from_pointer(lib.thx_tensor_view_as_real(_unnamed(input, "view_as_real")))
+
+
+def view_as_complex(input: Tensor) -> Tensor:
+    """Return a complex view of a real tensor whose last dimension holds the two parts."""
+    return tensor_from_pointer(lib.thx_tensor_view_as_complex(_unnamed(input, "view_as_complex")))
+
+
+def _view_or_reshape(self: Tensor, size: Shape = None, dtype: object = None) -> Tensor:
+    """A copy exists in any shape, even where a view does not."""
+    if type(size) is tuple or not (dtype or _dtype.find_dtype(size)):
+        return self.reshape(size)
+    return self.view(_dtype.as_dtype(dtype or size))
+
+
+# Each view, and what follows its name in the schema of each overload.
+VIEWS: dict[str, tuple[Any, ...]] = {
+    "alias": (Tensor.detach, "()"),
+    "as_strided": (Tensor.as_strided, "(int[] size, int[] stride, int? storage_offset=None)"),
+    "detach": (Tensor.detach, "()"),
+    "diagonal": (Tensor.diagonal, "(int offset=0, int dim1=0, int dim2=1)"),
+    "expand": (Tensor.expand, "(int[] size, *, bool implicit=False)"),
+    "narrow": (Tensor.narrow, "(int dim, int start, int length)"),
+    "permute": (Tensor.permute, "(int[] dims)"),
+    "select": (Tensor.select, ".int(int dim, int index)"),
+    "slice": (Tensor._slice, ".Tensor(int dim=0, int? start=None, int? end=None, int step=1)"),
+    "split": (Tensor.split, ".Tensor(int split_size, int dim=0)[]"),
+    "split_with_sizes": (Tensor.split_with_sizes, "(int[] split_sizes, int dim=0)[]"),
+    "squeeze": (Tensor.squeeze, "()", ".dim(int dim)", ".dims(int[] dim)"),
+    "t": (Tensor.t, "()"),
+    "transpose": (Tensor.transpose, ".int(int dim0, int dim1)"),
+    "unbind": (Tensor.unbind, ".int(int dim=0)[]"),
+    "unfold": (Tensor.unfold, "(int dimension, int size, int step)"),
+    "unsqueeze": (Tensor.unsqueeze, "(int dim)"),
+    "view": (Tensor.view, "(int[] size)", ".dtype(ScalarType dtype)"),
+    "view_as_complex": (view_as_complex, "()"),
+    "view_as_real": (view_as_real, "()"),
+}
+
+
+def _derive_copy(name: str) -> Callable[..., Any]:
+    view = _view_or_reshape if name == "view" else VIEWS[name][0]
+
+    def view_copy(input: Tensor, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+        if type(input) is not Tensor:
+            pointer_of(input, "input")
+        result = view(input, *args, **kwargs)
+        return clone_arg(result) if out is None else write_out(out, result)
+
+    view_copy.__name__ = view_copy.__qualname__ = f"{name}_copy"
+    view_copy.__module__ = "th_compat"
+    view_copy.__doc__ = (
+        f"Return what the view `{name}` shows, as contiguous copies or written to `out`.\n\n"
+        f"The arguments after `input` are those of th_compat.ops.aten.{name}."
+    )
+    return view_copy
+
+
+VIEW_COPIES = {name: _derive_copy(name) for name in VIEWS}
