@@ -4,20 +4,61 @@ import importlib as _importlib
 from typing import Any as _Any
 
 from th_compat._device import device
-from th_compat._dtype import dtype, uint8, int8, int16, int32, int64, float16, bfloat16, float32, float64, complex64, complex128
-from th_compat._layout import Size, channels_last, channels_last_3d, contiguous_format, layout, memory_format, preserve_format, sparse_coo, strided
+from th_compat._dtype import (
+    bfloat16,
+    complex64,
+    complex128,
+    dtype,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+)
+from th_compat._dtype import bool_ as _bool
+from th_compat._layout import (
+    Size,
+    channels_last,
+    channels_last_3d,
+    contiguous_format,
+    layout,
+    memory_format,
+    preserve_format,
+    sparse_coo,
+    strided,
+)
 from th_compat._lib import THError, get_num_threads, set_num_threads
-from th_compat._ops.factories import arange, empty, empty_like, empty_strided, from_dlpack, from_numpy, frombuffer, full, ones, tensor, zeros
+from th_compat._ops.factories import (
+    arange,
+    empty,
+    empty_like,
+    empty_strided,
+    from_dlpack,
+    from_numpy,
+    frombuffer,
+    full,
+    ones,
+    tensor,
+    zeros,
+)
+from th_compat._ops.legacy import TENSOR_TYPES as _TENSORS
 from th_compat._ops.sparse import sparse_coo_tensor
+from th_compat._ops.views import VIEW_COPIES as _COPIES
 from th_compat._ops.views import view_as_complex, view_as_real
 from th_compat._paths import get_include, library_path
+from th_compat._storage import TYPED_STORAGES as _STORAGES
 from th_compat._storage import TypedStorage, UntypedStorage
 from th_compat._tensor import Tensor
-from th_compat._untyped import THTensor_free, THTensor_resize, THTensor_resizeNd, THTensor_setStorage, THTensor_stealAndSetStoragePtr
-from th_compat._dtype import bool_ as _bool
-from th_compat._ops.legacy import TENSOR_TYPES as _TENSORS
-from th_compat._ops.views import VIEW_COPIES as _COPIES
-from th_compat._storage import TYPED_STORAGES as _STORAGES
+from th_compat._untyped import (
+    THTensor_free,
+    THTensor_resize,
+    THTensor_resizeNd,
+    THTensor_setStorage,
+    THTensor_stealAndSetStoragePtr,
+)
 
 bool = _bool
 short, int, long = int16, int32, int64
@@ -81,4 +122,104 @@ def __dir__() -> list[str]:
 
 
 # Without bool, int and float, which a star import would put in place of Python's.
-__all__ = ["device", "dtype", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64", "complex64", "complex128", "Size", "channels_last", "channels_last_3d", "contiguous_format", "layout", "memory_format", "preserve_format", "sparse_coo", "strided", "THError", "get_num_threads", "set_num_threads", "arange", "empty", "empty_like", "empty_strided", "from_dlpack", "from_numpy", "frombuffer", "full", "ones", "tensor", "zeros", "sparse_coo_tensor", "view_as_complex", "view_as_real", "get_include", "library_path", "TypedStorage", "UntypedStorage", "Tensor", "THTensor_free", "THTensor_resize", "THTensor_resizeNd", "THTensor_setStorage", "THTensor_stealAndSetStoragePtr", "short", "long", "half", "double", "cfloat", "cdouble", "ByteTensor", "ByteStorage", "CharTensor", "CharStorage", "ShortTensor", "ShortStorage", "IntTensor", "IntStorage", "LongTensor", "LongStorage", "HalfTensor", "HalfStorage", "BFloat16Tensor", "BFloat16Storage", "FloatTensor", "FloatStorage", "DoubleTensor", "DoubleStorage", "ComplexFloatTensor", "ComplexFloatStorage", "ComplexDoubleTensor", "ComplexDoubleStorage", "BoolTensor", "BoolStorage", "alias_copy", "as_strided_copy", "detach_copy", "diagonal_copy", "expand_copy", "narrow_copy", "permute_copy", "select_copy", "slice_copy", "split_copy", "split_with_sizes_copy", "squeeze_copy", "t_copy", "transpose_copy", "unbind_copy", "unfold_copy", "unsqueeze_copy", "view_copy", "view_as_complex_copy", "view_as_real_copy"]
+__all__ = [
+    "BFloat16Storage",
+    "BFloat16Tensor",
+    "BoolStorage",
+    "BoolTensor",
+    "ByteStorage",
+    "ByteTensor",
+    "CharStorage",
+    "CharTensor",
+    "ComplexDoubleStorage",
+    "ComplexDoubleTensor",
+    "ComplexFloatStorage",
+    "ComplexFloatTensor",
+    "DoubleStorage",
+    "DoubleTensor",
+    "FloatStorage",
+    "FloatTensor",
+    "HalfStorage",
+    "HalfTensor",
+    "IntStorage",
+    "IntTensor",
+    "LongStorage",
+    "LongTensor",
+    "ShortStorage",
+    "ShortTensor",
+    "Size",
+    "THError",
+    "THTensor_free",
+    "THTensor_resize",
+    "THTensor_resizeNd",
+    "THTensor_setStorage",
+    "THTensor_stealAndSetStoragePtr",
+    "Tensor",
+    "TypedStorage",
+    "UntypedStorage",
+    "alias_copy",
+    "arange",
+    "as_strided_copy",
+    "bfloat16",
+    "cdouble",
+    "cfloat",
+    "channels_last",
+    "channels_last_3d",
+    "complex64",
+    "complex128",
+    "contiguous_format",
+    "detach_copy",
+    "device",
+    "diagonal_copy",
+    "double",
+    "dtype",
+    "empty",
+    "empty_like",
+    "empty_strided",
+    "expand_copy",
+    "float16",
+    "float32",
+    "float64",
+    "from_dlpack",
+    "from_numpy",
+    "frombuffer",
+    "full",
+    "get_include",
+    "get_num_threads",
+    "half",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "layout",
+    "library_path",
+    "long",
+    "memory_format",
+    "narrow_copy",
+    "ones",
+    "permute_copy",
+    "preserve_format",
+    "select_copy",
+    "set_num_threads",
+    "short",
+    "slice_copy",
+    "sparse_coo",
+    "sparse_coo_tensor",
+    "split_copy",
+    "split_with_sizes_copy",
+    "squeeze_copy",
+    "strided",
+    "t_copy",
+    "tensor",
+    "transpose_copy",
+    "uint8",
+    "unbind_copy",
+    "unfold_copy",
+    "unsqueeze_copy",
+    "view_as_complex",
+    "view_as_complex_copy",
+    "view_as_real",
+    "view_as_real_copy",
+    "view_copy",
+    "zeros",
+]

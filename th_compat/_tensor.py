@@ -167,7 +167,9 @@ def construct(args: tuple[Any, ...], dtype: _dtype.dtype, device: int) -> Tensor
     if isinstance(source, Size):
         args = source
     elif isinstance(source, (list, tuple, range)) or getattr(source, "ndim", 0):
-        return tensor_from_pointer(lib.thx_tensor_alias(_numbers.from_nested(source, dtype, device)))
+        return tensor_from_pointer(
+            lib.thx_tensor_alias(_numbers.from_nested(source, dtype, device))
+        )
     elif not args:
         args = (0,)
     return tensor_from_pointer(lib.thx_glue_empty(id(args), dtype._code, device, 0))

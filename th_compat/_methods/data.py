@@ -87,7 +87,9 @@ class Data(Views):
         """Return a copy on a new storage. By default its dimensions lie in the same order."""
         pointer = self._ptr
         return self._converted(
-            lib.thx_tensor_dtype(pointer), lib.thx_tensor_device(pointer), format_code(memory_format)
+            lib.thx_tensor_dtype(pointer),
+            lib.thx_tensor_device(pointer),
+            format_code(memory_format),
         )
 
     def contiguous(self: _Self, memory_format: object = None) -> _Self | Tensor:

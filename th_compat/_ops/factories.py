@@ -139,7 +139,8 @@ def _count_steps(start: Any, end: Any, step: Any) -> int:
     count = -((start - end) // step) if exact else (end - start) / step
     if count >= 1 << 63:
         raise RuntimeError(f"too many elements in the range {start} -> {end}")
-    return int(math.ceil(count))
+    rounded: int = math.ceil(count)
+    return rounded
 
 
 def arange(

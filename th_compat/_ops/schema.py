@@ -50,7 +50,7 @@ class _Parameter(NamedTuple):
 
 
 def _parse_parameters(schema: str) -> list[_Parameter]:
-    plain = re.sub(r"Tensor\([^)]*\)", "Tensor", schema)  # without the alias annotations
+    plain = re.sub(r"Tensor\(a[^)]*\)", "Tensor", schema)  # without the alias annotations
     parameters, keyword_only = [], False
     for text in plain[plain.index("(") + 1 : plain.index(")")].split(", "):
         if text == "*":
