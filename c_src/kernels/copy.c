@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "kernels/copy_direct.h"
 #include "kernels/copy_plan.h"
 
 #define CLONE_ADVICE "Please clone() the tensor before performing the operation."
@@ -143,6 +144,8 @@ static thx_status copy_broadcasting(copy_pair *pair, const thx_host_lock *lock) 
 }
 
 thx_status thx_tensor_copy(thx_tensor *self, const thx_tensor *source, const thx_host_lock *lock) {
+  thx_status status;
+  if (thx_copy_directly(self, source, false, &status)) return status;
   copy_pair pair;
   THX_TRY(pair_open(&pair, self, source));
   return pair_close(&pair, copy_broadcasting(&pair, lock));
@@ -169,6 +172,8 @@ static thx_status copy_flat(copy_pair *pair) {
 }
 
 thx_status thx_tensor_copy_flat(thx_tensor *self, const thx_tensor *source) {
+  thx_status status;
+  if (thx_copy_directly(self, source, true, &status)) return status;
   copy_pair pair;
   THX_TRY(pair_open(&pair, self, source));
   return pair_close(&pair, copy_flat(&pair));
@@ -178,6 +183,7 @@ thx_status thx_tensor_fill(thx_tensor *self, thx_dtype dtype, const void *value,
                            const thx_host_lock *lock) {
   THX_TRY(thx_dtype_check(dtype));
   THX_TRY(thx_require(value, "fill value"));
+  if (thx_fill_directly(self, dtype, value)) return THX_OK;
   thx_operand to, from;
   THX_TRY(thx_operand_open(&to, self, THX_WRITE));
   if (to.data) {
@@ -194,17 +200,10 @@ thx_status thx_tensor_fill(thx_tensor *self, thx_dtype dtype, const void *value,
   return thx_operand_close(&to, THX_OK);
 }
 
-/* Takes over `result`, which may be NULL, and returns it unless the copy fails. */
-static thx_tensor *filled_from(thx_tensor *result, const thx_tensor *source,
-                               const thx_host_lock *lock) {
-  if (result && thx_tensor_copy(result, source, lock) == THX_OK) return result;
-  thx_tensor_free(result);
-  return NULL;
-}
-
 thx_tensor *thx_tensor_clone(const thx_tensor *self, thx_dtype dtype, thx_device device,
                              thx_format format, const thx_host_lock *lock) {
-  return filled_from(thx_tensor_empty_like(self, dtype, device, format), self, lock);
+  thx_tensor *result = thx_tensor_empty_like(self, dtype, device, format);
+  return result ? thx_tensor_unless(thx_tensor_copy(result, self, lock), result) : NULL;
 }
 
 thx_tensor *thx_tensor_reshape(const thx_tensor *self, int rank, const int64_t *size,

@@ -4,12 +4,10 @@
 #include "kernels/copy_plane.h"
 #include "kernels/threads.h"
 
-/* In bytes of the wider of the two types. */
 enum {
-  THREAD_BYTES = 1 << 17,    /* the least work worth a thread, or dropping the host's lock */
-  STREAMING_BYTES = 1 << 24, /* the least that would only pass through the caches */
+  STREAMING_BYTES = 1 << 24, /* so much would only pass through the caches */
+  BAND = 64 /* elements; threads split a row or a column only at multiples of this */
 };
-enum { BAND = 64 }; /* elements; threads split a row or a column only at multiples of this */
 
 typedef struct {
   thx_loop loop;   /* with one shape, over the planes; otherwise over the elements */
@@ -135,7 +133,7 @@ void thx_copy_elements(const thx_operand *to, const thx_operand *from, thx_order
                        const thx_host_lock *lock) {
   bool keeps_order = may_overlap_itself(&to->geometry);
   int shift = (int)thx_max(thx_element_shift(to->dtype), thx_element_shift(from->dtype));
-  int64_t shares = to->numel / (THREAD_BYTES >> shift);
+  int64_t shares = to->numel / (THX_LONG_WORK_BYTES >> shift);
   if (shares == 0) lock = NULL;
   if (shares == 0 || keeps_order) shares = 1;
 
