@@ -1,8 +1,11 @@
 """`torch.utils.ffi` appears by itself, and stays out of every other program's way."""
 
+import shutil
 import sys
 
 import pytest
+
+from th_compat._paths import installed_path
 
 # The hook needs only a package of this name, and the real one takes seconds to import.
 STUB_TORCH = {
@@ -14,10 +17,12 @@ LOCATE = "import importlib.util as u; print(u.find_spec('torch.utils.ffi').origi
 
 
 def test_start_up_loads_only_the_hook(project):
-    code = "import sys; print(*sys.modules)"
-    with_hook = set(project.python(code).split())
-    without = set(project.python(code, TH_COMPAT_NO_HOOK="1").split())
-    assert with_hook - without == {"_th_compat_hook"}
+    # Apart from site-packages, where the other .pth files import what they like.
+    for name in ("th_compat.pth", "_th_compat_hook.py"):
+        shutil.copy(installed_path("..", name), project.folder)
+    code = "import site, sys; old = {*sys.modules}; site.addsitedir('.'); print(*{*sys.modules} - old)"
+    loaded = project.command(sys.executable, "-S", "-c", code).stdout.split()
+    assert [name for name in loaded if "encodings" not in name] == ["_th_compat_hook"]
 
 
 def test_it_wins_over_the_stub_of_torch_1(project):

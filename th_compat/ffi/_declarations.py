@@ -19,7 +19,7 @@ from th_compat._source_text import C_COMMENT_OR_STRING
 from th_compat.ffi._compiler import c_compiler
 from th_compat.ffi._headers import unquote_path
 
-_LINE_MARKER = re.compile(rb'# (\d+) "((?:\\.|[^"\\])*)"((?: \d)*)')
+_LINE_MARKER = re.compile(rb'^# (\d+) "(.*)"((?: \d)*)\n', re.MULTILINE)
 _INTEGER = r"(?:0[xX][0-9a-fA-F]+|\d+)[uUlL]*"
 _INTEGER_MACRO = re.compile(
     rf"#define (\w+) [-+~( ]*{_INTEGER}(?:[) ]*(?:<<|>>|[-+*/%|&^])[-+~( ]*{_INTEGER})*[) ]*"
@@ -62,17 +62,16 @@ def _own_lines(preprocessed: bytes, library_folders: list[str]) -> Iterator[_Lin
     """Yield the lines that come from the project, not from TH, CUDA, the system or the compiler."""
     foreign = ("<", *(os.path.join(folder, "") for folder in library_folders))
     system: set[str] = set()
-    path, number = "<", 1
-    for line in preprocessed.split(b"\n"):
-        if marker := _LINE_MARKER.fullmatch(line):
-            path, number = unquote_path(marker[2]), int(marker[1])
-            # Flag 3 without 1 also marks a system macro's expansion inside one of our own lines.
-            if {b"1", b"3"} <= set(marker[3].split()):
-                system.add(path)
-            continue
-        if line.strip() and path not in system and not path.startswith(foreign):
-            yield _Line(path, number, line.decode(errors="replace").strip())
-        number += 1
+    _, *parts = _LINE_MARKER.split(preprocessed)
+    for number, name, flags, text in zip(*(parts[i::4] for i in range(4)), strict=True):
+        path = unquote_path(name)
+        # Flag 3 without 1 also marks a system macro's expansion inside one of the project's lines.
+        if {b"1", b"3"} <= set(flags.split()):
+            system.add(path)
+        if path not in system and not path.startswith(foreign):
+            for offset, line in enumerate(text.decode(errors="replace").split("\n")):
+                if line.strip():
+                    yield _Line(path, int(number) + offset, line.strip())
 
 
 def _replace_groups(start: re.Pattern[str], replacement: str, text: str) -> str:
