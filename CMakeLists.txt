@@ -31,6 +31,7 @@ target_compile_options(th_objects PRIVATE
   -fexceptions # a guard unwinds through our frames
   -fno-semantic-interposition
   -fno-plt
+  -fno-math-errno -fno-trapping-math # lets sqrt, floor and comparisons vectorise
   -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/c_src/=)
 target_link_libraries(th_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m rt)
 

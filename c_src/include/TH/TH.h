@@ -7,5 +7,9 @@
 #include "THSize.h"
 #include "THStorage.h"
 #include "THTensor.h"
+#include "THTensorDimApply.h"
+#include "THBlas.h"
+#include "THVector.h"
+#include "THLogAdd.h"
 
 #endif

@@ -17,5 +17,7 @@ typedef thx_tensor THRealTensor;
 
 #include "THInline.h"
 #include "THTensorMacros.h"
+#include "THTensorApply.h"
+#include "THTensorMath.h"
 
 #endif

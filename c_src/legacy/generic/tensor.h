@@ -84,6 +84,8 @@ ptrdiff_t THTensor_(nElement)(const THTensor *self) {
   return IS_GIVEN(self, "tensor") ? thx_tensor_numel(SELF) : 0;
 }
 
+ptrdiff_t THTensor_(numel)(const THTensor *self) { return THTensor_(nElement)(self); }
+
 THLongStorage *THTensor_(newSizeOf)(THTensor *self) {
   return THX_RAISE_NULL(thx_legacy_new_list_of(SELF, false));
 }

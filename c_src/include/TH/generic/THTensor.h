@@ -47,6 +47,7 @@ TH_API THStorage *THTensor_(storage)(const THTensor *self);
 TH_API ptrdiff_t THTensor_(storageOffset)(const THTensor *self);
 TH_API int THTensor_(nDimension)(const THTensor *self);
 TH_API ptrdiff_t THTensor_(nElement)(const THTensor *self);
+TH_API ptrdiff_t THTensor_(numel)(const THTensor *self);
 TH_API long THTensor_(size)(const THTensor *self, int dim);
 TH_API long THTensor_(stride)(const THTensor *self, int dim);
 TH_API THLongStorage *THTensor_(newSizeOf)(THTensor *self);

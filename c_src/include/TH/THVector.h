@@ -1,0 +1,12 @@
+/* Arithmetic on plain arrays, for Torch7's seven types. */
+#ifndef TH_VECTOR_INC
+#define TH_VECTOR_INC
+
+#include "THGeneral.h"
+
+#define THVector_(NAME) TH_CONCAT_4(TH, Real, Vector_, NAME)
+
+#include "generic/THVector.h"
+#include "THGenerateAllTypes.h"
+
+#endif

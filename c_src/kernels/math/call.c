@@ -1,0 +1,253 @@
+/* Opening, resizing and closing the operands of a call. */
+#include "kernels/math/call.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+union thx_scratch {
+  union thx_scratch *previous;
+  max_align_t alignment;
+};
+
+void *thx_call_scratch(thx_call *self, int64_t count, int64_t item_size) {
+  int64_t nbytes =
+      thx_checked_sum(thx_checked_product(count, item_size), sizeof(union thx_scratch));
+  union thx_scratch *block = nbytes < 0 ? NULL : thx_host_allocate(nbytes);
+  if (!block) return (void)thx_fail_allocation(nbytes < 0 ? INT64_MAX : nbytes), NULL;
+  block->previous = self->scratch;
+  self->scratch = block;
+  return block + 1;
+}
+
+void *thx_call_gather(thx_call *self, const thx_operand *operand, thx_dtype as) {
+  void *elements = thx_call_scratch(self, operand->numel, thx_element_size(as));
+  thx_operand dense;
+  thx_view_dense(&dense, as, elements, operand);
+  if (elements) thx_view_copy(&dense, operand);
+  return elements;
+}
+
+/* ---- Inputs ---- */
+
+static void take_th_shape(thx_geometry *geometry) {
+  if (thx_geometry_numel(geometry) == 0) {
+    geometry->rank = 0;
+  } else if (geometry->rank == 0) {
+    geometry->rank = 1;
+    geometry->size[0] = geometry->stride[0] = 1;
+  }
+}
+
+/* The stride of a dimension of size 1 can be anything, and could overflow when scaled. */
+static void clear_unused_strides(thx_geometry *geometry) {
+  for (int d = 0; d < geometry->rank; d++) {
+    if (geometry->size[d] == 1) geometry->stride[d] = 0;
+  }
+}
+
+static thx_status open_operand(thx_operand *self, const thx_tensor *tensor, thx_access access) {
+  THX_TRY(thx_operand_open(self, tensor, access));
+  take_th_shape(&self->geometry);
+  clear_unused_strides(&self->geometry);
+  return THX_OK;
+}
+
+thx_status thx_call_open_inputs(thx_call *self, int count, const thx_tensor *const *tensors) {
+  bool fits = count <= (int)(sizeof self->inline_inputs / sizeof *self->in);
+  self->in = fits ? self->inline_inputs : thx_call_scratch(self, count, sizeof *self->in);
+  if (!self->in) return THX_ERROR_MEMORY;
+  for (; self->input_count < count; self->input_count++) {
+    THX_TRY(open_operand(&self->in[self->input_count], tensors[self->input_count], THX_READ));
+  }
+  return THX_OK;
+}
+
+/* Moves an input to a snapshot and lets go of its storage. */
+static thx_status detach(thx_operand *input) {
+  THX_TRY(thx_operand_snapshot(input));
+  clear_unused_strides(&input->geometry);
+  thx_storage_unpin(input->pinned);
+  input->pinned = NULL;
+  return THX_OK;
+}
+
+/* ---- Outputs ---- */
+
+static bool is_same_view(const thx_operand *input, const thx_operand *output) {
+  return input->data == output->data && input->dtype == output->dtype &&
+         thx_have_same_shape(input, output) &&
+         thx_lists_equal(input->geometry.rank, input->geometry.stride, output->geometry.stride) &&
+         thx_view_is_distinct(output);
+}
+
+static thx_status check_writable(const thx_operand *output) {
+  for (int d = 0; d < output->geometry.rank; d++) {
+    if (output->geometry.stride[d] == 0 && output->geometry.size[d] > 1) {
+      return thx_refuse(
+          "more than one element of the written-to tensor refers to a single memory location: "
+          "write to a clone of it instead");
+    }
+  }
+  return THX_OK;
+}
+
+static bool outputs_overlap(const thx_call *self) {
+  const thx_operand *first = &self->out[0], *second = &self->out[1];
+  if (!first->device_data) return thx_operands_may_overlap(first, second);
+  uintptr_t a = (uintptr_t)first->device_data, b = (uintptr_t)second->device_data;
+  return a < b + (uintptr_t)second->span && b < a + (uintptr_t)first->span;
+}
+
+thx_status thx_call_output_in_place(thx_call *self) {
+  for (int o = 0; o < self->output_count; o++) {
+    thx_operand *output = &self->out[o];
+    THX_TRY(open_operand(output, self->request->outputs[o], THX_WRITE));
+    self->open_outputs++;
+    THX_TRY(check_writable(output));
+    for (int i = 0; i < self->input_count; i++) {
+      thx_operand *input = &self->in[i];
+      if (!thx_operands_may_overlap(input, output)) continue;
+      bool in_step = self->in_step && self->in_step >> i & 1;
+      if (!in_step || !is_same_view(input, output)) THX_TRY(detach(input));
+    }
+  }
+  if (self->output_count == 2 && outputs_overlap(self)) {
+    return thx_refuse("the two results overlap in memory");
+  }
+  return THX_OK;
+}
+
+static thx_status place(thx_call *self, int which, const thx_geometry *geometry) {
+  thx_tensor *tensor = self->request->outputs[which];
+  thx_undo *undo = &self->undo[which];
+  int64_t nbytes;
+  THX_TRY(thx_geometry_measure(geometry, tensor->thx_type, &nbytes));
+  THX_TRY(thx_tensor_load(tensor, &undo->geometry));
+  undo->nbytes = tensor->storage ? thx_storage_bytes(tensor->storage) : -1;
+  for (int i = 0; tensor->storage && nbytes > undo->nbytes && i < self->input_count; i++) {
+    if (self->in[i].pinned == tensor->storage) THX_TRY(detach(&self->in[i]));
+  }
+  THX_TRY(thx_tensor_place(tensor, tensor->storage, geometry));
+  undo->pending = true;
+  return THX_OK;
+}
+
+static thx_status load_th_shape(const thx_tensor *tensor, thx_geometry *geometry) {
+  THX_TRY(thx_tensor_load(tensor, geometry));
+  take_th_shape(geometry);
+  return THX_OK;
+}
+
+/* An output that has the shape already is left alone, so it may be a view with any strides. */
+static thx_status resize(thx_call *self, int which, int rank, const int64_t *size) {
+  thx_geometry geometry;
+  THX_TRY(load_th_shape(self->request->outputs[which], &geometry));
+  if (thx_geometry_has_sizes(&geometry, rank, size)) return THX_OK;
+  THX_TRY(thx_geometry_shape(&geometry, rank ? rank : 1, rank ? size : (int64_t[]){0}, NULL));
+  return place(self, which, &geometry);
+}
+
+thx_status thx_call_output(thx_call *self, int rank, const int64_t *size) {
+  for (int d = 0; d < rank; d++) {
+    if (size[d] <= 0) rank = 0;
+  }
+  for (int o = 0; o < self->output_count; o++) THX_TRY(resize(self, o, rank, size));
+  return thx_call_output_in_place(self);
+}
+
+thx_status thx_call_output_like(thx_call *self, const thx_operand *like) {
+  return thx_call_output(self, like->geometry.rank, like->geometry.size);
+}
+
+thx_status thx_call_output_along(thx_call *self, const thx_operand *like, int dim, int64_t length) {
+  thx_geometry shape;
+  thx_geometry_copy(&shape, &like->geometry);
+  shape.size[dim] = length;
+  return thx_call_output(self, shape.rank, shape.size);
+}
+
+thx_status thx_call_output_listed(thx_call *self) {
+  const int64_t *size = self->request->list;
+  int rank = 0;
+  THX_TRY(thx_rank_check(self->request->count[0], size));
+  while (rank < self->request->count[0] && size[rank] > 0) rank++;
+  return thx_call_output(self, rank, size);
+}
+
+thx_status thx_call_output_reduced(thx_call *self) {
+  int dim = self->request->dim;
+  thx_geometry kept, dropped, current;
+  thx_geometry_copy(&kept, &self->in[0].geometry);
+  kept.size[dim] = 1;
+  if (self->request->keepdim || kept.rank == 1) return thx_call_output(self, kept.rank, kept.size);
+  thx_geometry_copy(&dropped, &kept);
+  thx_geometry_remove(&dropped, dim);
+  for (int o = 0; o < self->output_count; o++) {
+    THX_TRY(load_th_shape(self->request->outputs[o], &current));
+    if (thx_geometry_has_sizes(&current, kept.rank, kept.size)) {
+      thx_geometry_remove(&current, dim); /* TH wrote such a view first, and squeezed it after */
+      THX_TRY(place(self, o, &current));
+    } else {
+      THX_TRY(resize(self, o, dropped.rank, dropped.size));
+    }
+  }
+  THX_TRY(thx_call_output_in_place(self));
+  for (int o = 0; o < self->output_count; o++) {
+    THX_TRY(thx_geometry_insert(&self->out[o].geometry, dim, 1, 0));
+  }
+  return THX_OK;
+}
+
+/* ---- The end of a call ---- */
+
+/* Only the shrinking can fail, which leaves a storage that is larger than it need be. */
+static void undo_resize(thx_tensor *tensor, const thx_undo *undo, thx_status status) {
+  char message[THX_MESSAGE_SIZE];
+  snprintf(message, sizeof message, "%s", thx_error_message());
+  thx_storage *storage = undo->nbytes < 0 ? NULL : tensor->storage;
+  if (thx_tensor_assign(tensor, storage, &undo->geometry) != THX_OK ||
+      (thx_storage_nbytes(storage) > thx_max(undo->nbytes, 0) &&
+       thx_storage_resize(storage, undo->nbytes) != THX_OK)) {
+    thx_error_set(status, message);
+  }
+}
+
+thx_status thx_call_end(thx_call *self, thx_status status) {
+  for (int i = 0; i < self->input_count; i++) status = thx_operand_close(&self->in[i], status);
+  for (int o = 0; o < self->open_outputs; o++) status = thx_operand_close(&self->out[o], status);
+  for (int o = self->output_count - 1; status != THX_OK && o >= 0; o--) {
+    if (self->undo[o].pending) undo_resize(self->request->outputs[o], &self->undo[o], status);
+  }
+  while (self->scratch) {
+    union thx_scratch *block = self->scratch;
+    self->scratch = block->previous;
+    free(block);
+  }
+  return status;
+}
+
+/* ---- Checks that many operations share ---- */
+
+thx_status thx_check_dim(const thx_operand *self, int dim) {
+  THX_TRY(thx_check_not_empty(self));
+  if (dim >= 0 && dim < self->geometry.rank) return THX_OK;
+  return thx_fail(THX_ERROR_INDEX, "dimension %d out of range for a tensor of size %s", dim,
+                  thx_shape_text(self).text);
+}
+
+thx_status thx_check_rank(const thx_operand *self, int rank, const char *what) {
+  if (self->geometry.rank == rank) return THX_OK;
+  return thx_refuse("expected %s to be %dD, but it has size %s", what, rank,
+                    thx_shape_text(self).text);
+}
+
+thx_status thx_check_not_empty(const thx_operand *self) {
+  return self->numel > 0 ? THX_OK : thx_refuse("the tensor is empty");
+}
+
+thx_status thx_check_same_count(const thx_operand *first, const thx_operand *second) {
+  if (first->numel == second->numel) return THX_OK;
+  return thx_refuse("inconsistent tensor size: %s has %ld elements and %s has %ld",
+                    thx_shape_text(first).text, first->numel, thx_shape_text(second).text,
+                    second->numel);
+}

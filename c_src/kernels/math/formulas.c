@@ -1,0 +1,100 @@
+/* Compiles each formula into a loop for each type. */
+#include "kernels/math/formulas.h"
+
+#include <math.h>
+
+#include "kernels/math/vectorize.h"
+
+/* Unsigned types share the formulas that test for a sign. */
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#pragma GCC diagnostic ignored "-Wunused-local-typedefs"
+
+/* The divisors 0 and -1 trap. The inputs that would are refused earlier, but a race could still
+ * bring them here. */
+#define IS_TRAP(divisor) ((Wrap)(Promoted)(divisor) + 1 <= 1)
+#define QUOTIENT(a, b) (IS_TRAP(b) ? -(Wrap)(a) : (Wrap)((a) / (b)))
+#define LEFTOVER(a, b) (IS_TRAP(b) ? 0 : (a) % (b))
+#define REAL(function) _Generic((Element)0, float : function##f, double : function)
+
+static inline int64_t with_sign_of(int64_t leftover, int64_t divisor) {
+  return leftover + (leftover != 0 && (leftover ^ divisor) < 0 ? divisor : 0);
+}
+
+/* A negative power is a fraction that truncates to 0, unless the base is 1 or -1. */
+static uint64_t integer_power(int64_t base, int64_t exponent) {
+  if (exponent < 0 && base != 1 && base != -1) return 0;
+  uint64_t power = 1, square = (uint64_t)base;
+  for (uint64_t bits = (uint64_t)exponent; bits; bits >>= 1, square *= square) {
+    if (bits & 1) power *= square;
+  }
+  return power;
+}
+
+#define TYPES(T, element, bits, promoted, wrap) \
+  typedef element Element##T;                   \
+  typedef bits Bits##T;                         \
+  typedef promoted Promoted##T;                 \
+  typedef wrap Wrap##T;
+TYPES(Byte, uint8_t, uint8_t, int32_t, uint32_t)
+TYPES(Char, int8_t, uint8_t, int32_t, uint32_t)
+TYPES(Short, int16_t, uint16_t, int32_t, uint32_t)
+TYPES(Int, int32_t, uint32_t, int32_t, uint32_t)
+TYPES(Long, int64_t, uint64_t, int64_t, uint64_t)
+TYPES(Float, float, float, float, float)
+TYPES(Double, double, double, double, double)
+
+#define PARAMETERS (void *out, const void *const *arguments, int64_t count)
+#define BODY(T, Result, expression)                                                               \
+  {                                                                                               \
+    typedef Element##T Element;                                                                   \
+    typedef Bits##T Bits;                                                                         \
+    typedef Promoted##T Promoted;                                                                 \
+    typedef Wrap##T Wrap;                                                                         \
+    const Element *as = arguments[0], *bs = arguments[1], *cs = arguments[2], *ds = arguments[3]; \
+    THX_INDEPENDENT for (int64_t i = 0; i < count; i++) {                                         \
+      __attribute__((unused)) Element a = as[i], b = bs[i], c = cs[i], d = ds[i];                 \
+      ((Result *)out)[i] = (Result)(expression);                                                  \
+    }                                                                                             \
+  }
+
+/* Only the floating-point types get a second form, which keeps the build short. */
+#define PLAIN(T, name, expression) static void name##T PARAMETERS BODY(T, Element, expression)
+#define PLAIN_TEST(T, name, expression) static void name##T PARAMETERS BODY(T, uint8_t, expression)
+#define PLAIN_FIRST(T, name, integer, floating) PLAIN(T, name, integer)
+#define WIDE(T, name, expression) \
+  THX_VECTORIZED(name##T, PARAMETERS, (out, arguments, count)) BODY(T, Element, expression)
+#define WIDE_TEST(T, name, expression) \
+  THX_VECTORIZED(name##T, PARAMETERS, (out, arguments, count)) BODY(T, uint8_t, expression)
+#define WIDE_SECOND(T, name, integer, floating) WIDE(T, name, floating)
+
+// clang-format off
+#define INTEGER_TYPE(T, common, test, split)                         \
+  THX_COMMON_FORMULAS(common, T) THX_COMPARISON_FORMULAS(test, T)    \
+  THX_SPLIT_FORMULAS(split, T) THX_INTEGER_FORMULAS(common, T)
+#define FLOATING_TYPE(T, common, test, split, calling)               \
+  THX_COMMON_FORMULAS(common, T) THX_COMPARISON_FORMULAS(test, T)    \
+  THX_SPLIT_FORMULAS(split, T) THX_FLOATING_FORMULAS(common, T) THX_CALLING_FORMULAS(calling, T)
+
+INTEGER_TYPE(Byte, PLAIN, PLAIN_TEST, PLAIN_FIRST)
+INTEGER_TYPE(Char, PLAIN, PLAIN_TEST, PLAIN_FIRST)
+INTEGER_TYPE(Short, PLAIN, PLAIN_TEST, PLAIN_FIRST)
+INTEGER_TYPE(Int, PLAIN, PLAIN_TEST, PLAIN_FIRST)
+INTEGER_TYPE(Long, PLAIN, PLAIN_TEST, PLAIN_FIRST)
+FLOATING_TYPE(Float, WIDE, WIDE_TEST, WIDE_SECOND, PLAIN)
+FLOATING_TYPE(Double, WIDE, WIDE_TEST, WIDE_SECOND, PLAIN)
+
+#define ENTRY(T, name, ...) [THX_DTYPE_##T][THX_FORMULA_##name] = name##T,
+static const thx_formula_kernel kernels[THX_DTYPE_Double + 1][THX_FORMULA_COUNT] = {
+  INTEGER_TYPE(Byte, ENTRY, ENTRY, ENTRY)
+  INTEGER_TYPE(Char, ENTRY, ENTRY, ENTRY)
+  INTEGER_TYPE(Short, ENTRY, ENTRY, ENTRY)
+  INTEGER_TYPE(Int, ENTRY, ENTRY, ENTRY)
+  INTEGER_TYPE(Long, ENTRY, ENTRY, ENTRY)
+  FLOATING_TYPE(Float, ENTRY, ENTRY, ENTRY, ENTRY)
+  FLOATING_TYPE(Double, ENTRY, ENTRY, ENTRY, ENTRY)
+};
+// clang-format on
+
+thx_formula_kernel thx_formula_for(thx_formula formula, thx_dtype dtype) {
+  return kernels[dtype][formula];
+}

@@ -1,0 +1,34 @@
+/* The matrix product that all others reduce to. */
+#ifndef THX_KERNELS_MATH_GEMM_H
+#define THX_KERNELS_MATH_GEMM_H
+
+#include "kernels/math/request.h"
+
+/* Strides count elements, and are not negative. */
+typedef struct {
+  char *data;
+  int64_t rows, columns;
+  int64_t row_stride, column_stride;
+} thx_matrix;
+
+static inline thx_matrix thx_matrix_transposed(thx_matrix m) {
+  return (thx_matrix){m.data, m.columns, m.rows, m.column_stride, m.row_stride};
+}
+
+/* c = beta * c + alpha * a * b. As in BLAS, a factor of 0 means that what it scales is not read. */
+typedef struct {
+  thx_dtype dtype;
+  thx_matrix c, a, b;
+  thx_wide beta, alpha;
+} thx_product;
+
+/* Looks for a BLAS, the first time. Fails only if TH_COMPAT_BLAS names one that is unusable. */
+THX_MUST_CHECK thx_status thx_gemm_prepare(thx_dtype dtype);
+/* After thx_gemm_prepare. The sizes agree, and c overlaps neither a nor b. */
+void thx_gemm(const thx_product *product);
+
+/* The two ways to do it. The first declines what its BLAS, if there is one, cannot take. */
+bool thx_gemm_with_blas(const thx_product *product);
+void thx_gemm_blocked(const thx_product *product);
+
+#endif

@@ -1,0 +1,189 @@
+/* Sorting and selection, for all types on one kind of key. NaN is the largest value, and equal
+ * values keep their order. */
+#include <string.h>
+
+#include "kernels/math/implementations.h"
+
+typedef struct {
+  uint64_t key;
+  int64_t place;
+} item;
+
+enum { SHORT_RUN = 16 };
+
+static uint64_t floating_key(double value) {
+  uint64_t bits, sign = UINT64_C(1) << 63;
+  double without_negative_zero = value + 0.0;
+  memcpy(&bits, &without_negative_zero, sizeof bits);
+  return value != value ? UINT64_MAX : bits ^ ((uint64_t)((int64_t)bits >> 63) | sign);
+}
+
+static inline bool precedes(item a, item b) {
+  return (a.key < b.key) | ((a.key == b.key) & (a.place < b.place));
+}
+
+/* Written without branches on the data, as is the partition below: they would be mispredicted. */
+static void merge(const item *left, const item *right, const item *end, item *out) {
+  const item *left_end = right;
+  while (left < left_end && right < end) {
+    bool takes_right = precedes(*right, *left);
+    *out++ = *(takes_right ? right : left);
+    right += takes_right;
+    left += !takes_right;
+  }
+  while (left < left_end) *out++ = *left++;
+  while (right < end) *out++ = *right++;
+}
+
+static void sort_items(item *items, item *spare, int64_t count) {
+  item *from = items, *to = spare;
+  for (int64_t width = 1; width < count; width *= 2) {
+    for (int64_t at = 0; at < count; at += 2 * width) {
+      merge(from + at, from + thx_min(at + width, count), from + thx_min(at + 2 * width, count),
+            to + at);
+    }
+    item *filled = to;
+    to = from;
+    from = filled;
+  }
+  if (from != items) memcpy(items, from, (size_t)count * sizeof *items);
+}
+
+static void swap(item *a, item *b) {
+  item held = *a;
+  *a = *b;
+  *b = held;
+}
+
+/* Splits around the median of three, and returns where that ends up. */
+static int64_t partition(item *items, int64_t count) {
+  item *low = items + count / 4, *middle = items + count / 2, *pivot = items + count - 1;
+  if (precedes(*middle, *low)) swap(low, middle);
+  if (precedes(*pivot, *low)) swap(low, pivot);
+  if (precedes(*middle, *pivot)) swap(middle, pivot);
+  item bound = *pivot, *split = items;
+  for (item *at = items; at < pivot; at++) {
+    bool is_lower = precedes(*at, bound);
+    swap(at, split);
+    split += is_lower;
+  }
+  swap(split, pivot);
+  return split - items;
+}
+
+/* Puts the item of rank `k` in its place, with the lower ones before it. Unlucky input runs out of
+ * rounds and is sorted. */
+static void select_item(item *items, item *spare, int64_t count, int64_t k) {
+  for (int rounds = 64; count > SHORT_RUN && rounds > 0; rounds--) {
+    int64_t split = partition(items, count);
+    if (k == split) return;
+    if (k < split) {
+      count = split;
+    } else {
+      items += split + 1;
+      count -= split + 1;
+      k -= split + 1;
+    }
+  }
+  sort_items(items, spare, count);
+}
+
+/* The last of the first longest run of equal keys. */
+static int64_t commonest(const item *items, int64_t count) {
+  int64_t best = 0, longest = 0;
+  for (int64_t i = 0, run = 0; i < count; i++) {
+    run = i > 0 && items[i].key == items[i - 1].key ? run + 1 : 1;
+    if (run > longest) longest = run, best = i;
+  }
+  return best;
+}
+
+/* One line at a time. */
+typedef struct {
+  thx_dtype wide;
+  int64_t length;
+  thx_wide *values;
+  item *items, *spare;
+} sorter;
+
+static thx_status sorter_init(sorter *self, thx_call *call, int64_t length) {
+  self->wide = thx_wide_dtype(call->request->dtype);
+  self->length = length;
+  self->items = thx_call_scratch(call, length, 2 * sizeof(item) + sizeof(thx_wide));
+  if (!self->items) return THX_ERROR_MEMORY;
+  self->spare = self->items + length;
+  self->values = (thx_wide *)(self->spare + length);
+  return THX_OK;
+}
+
+static void sorter_load(sorter *self, const thx_stream *in, int64_t line, bool descending) {
+  uint64_t flip = descending ? UINT64_MAX : 0;
+  thx_stream_gather(in, line * self->length, self->length, self->wide, self->values);
+  for (int64_t i = 0; i < self->length; i++) {
+    uint64_t key = self->wide == THX_DTYPE_Double
+                       ? floating_key(self->values[i].floating)
+                       : (uint64_t)self->values[i].integer ^ UINT64_C(1) << 63;
+    self->items[i] = (item){key ^ flip, i};
+  }
+}
+
+/* Returns the first of the items that make up the result. */
+static const item *arrange(sorter *self, int variant, int64_t k) {
+  if (variant == THX_SORT || variant == THX_MODE) {
+    sort_items(self->items, self->spare, self->length);
+    return self->items + (variant == THX_MODE ? commonest(self->items, self->length) : 0);
+  }
+  select_item(self->items, self->spare, self->length, k - 1);
+  if (variant != THX_TOP) return self->items + k - 1;
+  sort_items(self->items, self->spare, k);
+  return self->items;
+}
+
+static void deliver(const sorter *self, const item *items, int64_t total, const thx_stream *out,
+                    int64_t line) {
+  thx_block values, places;
+  THX_EACH_BLOCK(at, count, total) {
+    for (int64_t i = 0; i < count; i++) {
+      places.integers[i] = items[at + i].place;
+      values.integers[i] = self->values[items[at + i].place].integer;
+    }
+    thx_stream_write(&out[0], line * total + at, count, self->wide, &values);
+    thx_stream_write(&out[1], line * total + at, count, THX_DTYPE_Long, &places);
+  }
+}
+
+thx_status thx_math_order(thx_call *call) {
+  int dim = call->request->dim, variant = call->variant;
+  THX_TRY(thx_check_dim(&call->in[0], dim));
+  int64_t length = call->in[0].geometry.size[dim], k = (length + 1) / 2;
+  if (variant == THX_TOP || variant == THX_KTH) k = call->request->count[0];
+  if (k < 1 || k > length) {
+    return thx_fail(THX_ERROR_INDEX, "k is %ld, which is out of range for a dimension of size %ld",
+                    k, length);
+  }
+  bool reduces = variant != THX_SORT && variant != THX_TOP;
+  int64_t kept = reduces ? 1 : variant == THX_TOP ? k : length;
+  sorter work;
+  THX_TRY(sorter_init(&work, call, length));
+  THX_TRY(reduces ? thx_call_output_reduced(call)
+                  : thx_call_output_along(call, &call->in[0], dim, kept));
+  thx_stream in, out[2];
+  thx_stream_init_moved(&in, &call->in[0], dim, false);
+  for (int o = 0; o < 2; o++) thx_stream_init_moved(&out[o], &call->out[o], dim, false);
+  for (int64_t line = 0; line < call->in[0].numel / length; line++) {
+    sorter_load(&work, &in, line, call->request->flag);
+    deliver(&work, arrange(&work, variant, k), kept, out, line);
+  }
+  return THX_OK;
+}
+
+thx_status thx_math_median_all(thx_call *call) {
+  sorter work;
+  thx_stream in;
+  THX_TRY(thx_check_not_empty(&call->in[0]));
+  THX_TRY(sorter_init(&work, call, call->in[0].numel));
+  thx_stream_init(&in, &call->in[0]);
+  sorter_load(&work, &in, 0, false);
+  call->answer = work.values[arrange(&work, THX_MEDIAN, (work.length + 1) / 2)->place];
+  return THX_OK;
+}

@@ -1,0 +1,243 @@
+/* Runs a formula over tensors and values. */
+#include "kernels/math/pointwise.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernels/math/implementations.h"
+#include "kernels/threads.h"
+
+enum { MAX_TENSORS = 3, MAX_VALUES = 2 };
+/* The fewest elements worth giving to another thread. */
+enum { CHEAP_GRAIN = 1 << 16, COSTLY_GRAIN = 1 << 13 };
+
+typedef struct {
+  thx_formula formula;
+  thx_formula_kernel kernel;
+  thx_dtype dtype; /* what the kernel reads */
+  int64_t numel;
+  int tensors;
+  thx_wide values[MAX_VALUES];
+  thx_stream in[MAX_TENSORS], out;
+} mapping;
+
+/* The arguments of a kernel, for one block at a time. */
+typedef struct {
+  const void *arguments[THX_FORMULA_ARGUMENTS];
+  thx_block buffers[THX_FORMULA_ARGUMENTS];
+} reader;
+
+static void repeat(thx_block *block, thx_dtype as, thx_dtype from, thx_wide value, int64_t count) {
+  static const uint64_t copies[] = {0x0101010101010101, 0x0001000100010001, 0x100000001, 1};
+  uint64_t word = 0;
+  thx_elements_cast(as, &word, from, &value, 1);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+  word >>= 64 - 8 * thx_element_size(as);
+#endif
+  word *= copies[thx_element_shift(as)];
+  for (int64_t at = 0; at < count * thx_element_size(as); at += 8) {
+    memcpy(block->bytes + at, &word, 8);
+  }
+}
+
+static void reader_init(reader *self, const mapping *map, thx_dtype as, int64_t count) {
+  for (int i = map->tensors; i < THX_FORMULA_ARGUMENTS; i++) {
+    int value = i - map->tensors;
+    self->arguments[i] = &self->buffers[value < MAX_VALUES ? i : map->tensors];
+    if (value >= MAX_VALUES) continue;
+    repeat(&self->buffers[i], as, thx_wide_dtype(as), map->values[value], count);
+  }
+}
+
+static void reader_load(reader *self, const mapping *map, thx_dtype as, int64_t begin,
+                        int64_t count) {
+  for (int i = 0; i < map->tensors; i++) {
+    self->arguments[i] = thx_stream_read(&map->in[i], begin, count, as, &self->buffers[i]);
+  }
+}
+
+static void map_range(int64_t begin, int64_t end, void *context) {
+  const mapping *map = context;
+  thx_dtype made = thx_formula_compares(map->formula) ? THX_DTYPE_Byte : map->dtype;
+  int64_t limit = thx_min(end - begin, (int64_t)sizeof(thx_block) >> thx_element_shift(map->dtype));
+  reader input;
+  thx_block buffer;
+  reader_init(&input, map, map->dtype, limit);
+  for (int64_t count; (count = thx_min(end - begin, limit)) > 0; begin += count) {
+    void *direct = thx_stream_direct(&map->out, begin, made);
+    reader_load(&input, map, map->dtype, begin, count);
+    map->kernel(direct ? direct : &buffer, input.arguments, count);
+    if (!direct) thx_stream_write(&map->out, begin, count, made, &buffer);
+  }
+}
+
+/* ---- Integer arguments that have no result ---- */
+
+/* The argument that can be at fault, or -1. Such a one is never positive. */
+static int suspect_of(thx_formula formula) {
+  switch (formula) {
+    case THX_FORMULA_addcdiv:
+      return 2;
+    case THX_FORMULA_div:
+    case THX_FORMULA_fmod:
+    case THX_FORMULA_remainder:
+    case THX_FORMULA_pow:
+    case THX_FORMULA_lshift:
+    case THX_FORMULA_rshift:
+      return 1;
+    case THX_FORMULA_tpow:
+      return 0;
+    default:
+      return -1;
+  }
+}
+
+static const char *fault_of(thx_formula formula, int64_t lowest, int64_t a, int64_t b, int64_t c,
+                            int64_t d) {
+  static const char by_zero[] = "integer division by zero";
+  switch (formula) {
+    case THX_FORMULA_addcdiv:
+      return fault_of(THX_FORMULA_div, lowest, (int64_t)((uint64_t)d * (uint64_t)b), c, 0, 0);
+    case THX_FORMULA_div:
+      if (a == lowest && b == -1) return "integer overflow: the lowest value divided by -1";
+      return b == 0 ? by_zero : NULL;
+    case THX_FORMULA_tpow:
+      return fault_of(THX_FORMULA_pow, lowest, b, a, 0, 0);
+    case THX_FORMULA_pow:
+      return a == 0 && b < 0 ? "integer division by zero: 0 to a negative power" : NULL;
+    case THX_FORMULA_lshift:
+    case THX_FORMULA_rshift:
+      return b < 0 ? "negative shift count" : NULL;
+    default:
+      return b == 0 ? by_zero : NULL;
+  }
+}
+
+static bool is_all_positive(const thx_stream *stream, int64_t begin, int64_t count) {
+  thx_block buffer;
+  const int64_t *values = thx_stream_read(stream, begin, count, THX_DTYPE_Long, &buffer);
+  uint64_t signs = 0;
+  for (int64_t i = 0; i < count; i++) signs |= (uint64_t)values[i] | ((uint64_t)values[i] - 1);
+  return signs >> 63 == 0;
+}
+
+static thx_status check_integers(const mapping *map) {
+  int suspect = suspect_of(map->formula);
+  bool is_value = suspect >= map->tensors;
+  if (suspect < 0 || (is_value && map->values[suspect - map->tensors].integer > 0)) return THX_OK;
+  int64_t lowest = INT64_MIN >> (64 - 8 * thx_element_size(map->dtype));
+  reader input;
+  reader_init(&input, map, THX_DTYPE_Long, thx_min(map->numel, THX_BLOCK));
+  THX_EACH_BLOCK(begin, count, map->numel) {
+    if (!is_value && is_all_positive(&map->in[suspect], begin, count)) continue;
+    reader_load(&input, map, THX_DTYPE_Long, begin, count);
+    const int64_t *a = input.arguments[0], *b = input.arguments[1];
+    const int64_t *c = input.arguments[2], *d = input.arguments[3];
+    for (int64_t i = 0; i < count; i++) {
+      const char *fault = fault_of(map->formula, lowest, a[i], b[i], c[i], d[i]);
+      if (fault) return thx_refuse("%s", fault);
+    }
+  }
+  return THX_OK;
+}
+
+/* ---- Planning ---- */
+
+/* Replaces a call of pow or exp2 for each element, as TH did. */
+static void simplify_floating(mapping *map) {
+  static const struct {
+    double exponent;
+    thx_formula formula;
+  } powers[] = {{1, THX_FORMULA_mul},
+                {2, THX_FORMULA_square},
+                {3, THX_FORMULA_cube},
+                {0.5, THX_FORMULA_sqrt},
+                {-0.5, THX_FORMULA_rsqrt},
+                {-1, THX_FORMULA_cinv},
+                {-2, THX_FORMULA_inverse_square}};
+  double *value = &map->values[0].floating;
+  if (map->formula == THX_FORMULA_lshift || map->formula == THX_FORMULA_rshift) {
+    map->formula = map->formula == THX_FORMULA_lshift ? THX_FORMULA_mul : THX_FORMULA_div;
+    *value = exp2(*value);
+  }
+  for (size_t i = 0; map->formula == THX_FORMULA_pow && i < sizeof powers / sizeof *powers; i++) {
+    if (*value == powers[i].exponent) map->formula = powers[i].formula;
+  }
+}
+
+static void open_streams(mapping *map, thx_operand *out, thx_operand *in) {
+  thx_operand *operands[1 + MAX_TENSORS] = {out};
+  bool same_shape = out->geometry.rank > 1;
+  for (int i = 0; same_shape && i < map->tensors; i++) {
+    operands[1 + i] = &in[i];
+    same_shape = thx_have_same_shape(&in[i], out);
+  }
+  if (same_shape) thx_views_reorder(1 + map->tensors, operands);
+  thx_stream_init(&map->out, out);
+  for (int i = 0; i < map->tensors; i++) thx_stream_init(&map->in[i], &in[i]);
+}
+
+static int64_t grain_of(const mapping *map) {
+  bool is_costly = map->formula >= THX_FORMULA_round || !map->out.flat ||
+                   (map->formula > THX_FORMULA_abs && map->formula < THX_FORMULA_bitand);
+  for (int i = 0; i < map->tensors; i++) is_costly |= !map->in[i].flat;
+  return is_costly ? COSTLY_GRAIN : CHEAP_GRAIN;
+}
+
+thx_status thx_views_map(thx_formula formula, thx_dtype dtype, thx_operand *out, int count,
+                         thx_operand *in, const thx_wide *values) {
+  mapping map;
+  map.formula = formula;
+  map.dtype = thx_native_dtype(dtype);
+  map.numel = out->numel;
+  map.tensors = count;
+  memcpy(map.values, values, sizeof map.values);
+  open_streams(&map, out, in);
+  if (!thx_is_floating(dtype)) {
+    THX_TRY(check_integers(&map));
+  } else if (count == 1) {
+    simplify_floating(&map);
+  }
+  map.kernel = thx_formula_for(map.formula, map.dtype);
+  int64_t grain = grain_of(&map);
+  if (map.numel >= 2 * grain && thx_view_is_distinct(out)) {
+    thx_parallel_for(map.numel, grain, map_range, &map);
+  } else {
+    map_range(0, map.numel, &map);
+  }
+  return THX_OK;
+}
+
+thx_status thx_math_map(thx_call *call) {
+  thx_dtype dtype = call->request->dtype;
+  if (!thx_formula_for(call->variant, thx_native_dtype(dtype))) {
+    return thx_refuse("%s is only supported for %s type tensors", thx_op_name(call->request->op),
+                      thx_is_floating(dtype) ? "integer" : "floating-point");
+  }
+  for (int i = 1; i < call->input_count; i++) {
+    THX_TRY(thx_check_same_count(&call->in[0], &call->in[i]));
+  }
+  call->in_step = ~0u;
+  THX_TRY(thx_call_output_like(call, &call->in[0]));
+  return thx_views_map(call->variant, dtype, &call->out[0], call->input_count, call->in,
+                       call->request->values);
+}
+
+thx_status thx_math_equal(thx_call *call) {
+  thx_dtype dtype = thx_native_dtype(call->request->dtype);
+  thx_formula_kernel differs = thx_formula_for(THX_FORMULA_ne, dtype);
+  thx_stream first, second;
+  thx_block buffers[2];
+  uint8_t flags[THX_BLOCK];
+  if (!thx_have_same_shape(&call->in[0], &call->in[1])) return THX_OK;
+  thx_stream_init(&first, &call->in[0]);
+  thx_stream_init(&second, &call->in[1]);
+  THX_EACH_BLOCK(begin, count, call->in[0].numel) {
+    const void *a = thx_stream_read(&first, begin, count, dtype, &buffers[0]);
+    const void *b = thx_stream_read(&second, begin, count, dtype, &buffers[1]);
+    differs(flags, (const void *[]){a, b, a, a}, count);
+    if (memchr(flags, 1, (size_t)count)) return THX_OK;
+  }
+  call->answer.integer = 1;
+  return THX_OK;
+}

@@ -1,0 +1,143 @@
+/* Filling tensors with random numbers, in row-major order. */
+#include "kernels/math/generator.h"
+#include "kernels/math/implementations.h"
+
+static void fill_drawn(thx_call *call, const thx_wide *parameters) {
+  thx_dtype made = thx_distribution_is_integral(call->variant) ? THX_DTYPE_Long : THX_DTYPE_Double;
+  thx_stream out;
+  thx_wide block[THX_BLOCK];
+  thx_stream_init(&out, &call->out[0]);
+  THX_EACH_BLOCK(begin, count, call->out[0].numel) {
+    for (int64_t i = 0; i < count; i++) {
+      block[i] = thx_distribution_draw(call->variant, parameters, call->request->generator);
+    }
+    thx_stream_write(&out, begin, count, made, block);
+  }
+}
+
+thx_status thx_math_draw(thx_call *call) {
+  /* What keeps 32 random bits among the integers that a type holds, from 0 up and without gaps. */
+  static const int64_t moduli[THX_DTYPE_COUNT] = {[THX_DTYPE_Byte] = 1 << 8,
+                                                  [THX_DTYPE_Char] = 1 << 7,
+                                                  [THX_DTYPE_Short] = 1 << 15,
+                                                  [THX_DTYPE_Int] = INT64_C(1) << 31,
+                                                  [THX_DTYPE_Float] = (1 << 24) + 1,
+                                                  [THX_DTYPE_Half] = (1 << 11) + 1,
+                                                  [THX_DTYPE_Bool] = 2,
+                                                  [THX_DTYPE_BFloat16] = (1 << 8) + 1};
+  thx_wide parameters[] = {call->request->values[0], call->request->values[1]};
+  if (call->variant == THX_BITS) parameters[0].integer = moduli[call->request->dtype];
+  THX_TRY(thx_generator_check(call->request->generator));
+  THX_TRY(thx_distribution_check(call->variant, parameters));
+  THX_TRY(thx_call_output_in_place(call));
+  fill_drawn(call, parameters);
+  return THX_OK;
+}
+
+thx_status thx_math_draw_sized(thx_call *call) {
+  THX_TRY(thx_generator_check(call->request->generator));
+  THX_TRY(thx_call_output_listed(call));
+  fill_drawn(call, (thx_wide[]){{.floating = 0}, {.floating = 1}});
+  return THX_OK;
+}
+
+thx_status thx_math_bernoulli(thx_call *call) {
+  THX_TRY(thx_generator_check(call->request->generator));
+  call->in_step = 1;
+  THX_TRY(thx_call_output_in_place(call));
+  THX_TRY(thx_check_same_count(&call->out[0], &call->in[0]));
+  thx_stream chances, out;
+  thx_wide block[THX_BLOCK];
+  thx_stream_init(&chances, &call->in[0]);
+  thx_stream_init(&out, &call->out[0]);
+  THX_EACH_BLOCK(begin, count, call->in[0].numel) {
+    thx_stream_gather(&chances, begin, count, THX_DTYPE_Double, block);
+    for (int64_t i = 0; i < count; i++) {
+      THX_TRY(thx_distribution_check(THX_BERNOULLI, (thx_wide[]){block[i], {0}}));
+    }
+  }
+  THX_EACH_BLOCK(begin, count, call->in[0].numel) {
+    thx_stream_gather(&chances, begin, count, THX_DTYPE_Double, block);
+    for (int64_t i = 0; i < count; i++) {
+      block[i] = thx_distribution_draw(THX_BERNOULLI, &block[i], call->request->generator);
+    }
+    thx_stream_write(&out, begin, count, THX_DTYPE_Long, block);
+  }
+  return THX_OK;
+}
+
+/* The request's values are the mean and the deviation, where no tensor gives them. */
+thx_status thx_math_normal(thx_call *call) {
+  const thx_operand *means = &call->in[0], *spreads = &call->in[call->input_count - 1];
+  THX_TRY(thx_generator_check(call->request->generator));
+  THX_TRY(thx_check_same_count(means, spreads));
+  if (!(call->variant & THX_SPREADS)) {
+    THX_TRY(thx_distribution_check(THX_NORMAL, call->request->values));
+  }
+  THX_TRY(thx_call_output_like(call, means));
+  thx_stream streams[2], out;
+  thx_wide blocks[2][THX_BLOCK];
+  thx_stream_init(&streams[0], means);
+  thx_stream_init(&streams[1], spreads);
+  thx_stream_init(&out, &call->out[0]);
+  THX_EACH_BLOCK(begin, count, means->numel) {
+    thx_stream_gather(&streams[0], begin, count, THX_DTYPE_Double, blocks[0]);
+    thx_stream_gather(&streams[1], begin, count, THX_DTYPE_Double, blocks[1]);
+    for (int64_t i = 0; i < count; i++) {
+      thx_wide parameters[] = {
+          call->variant & THX_MEANS ? blocks[0][i] : call->request->values[0],
+          call->variant & THX_SPREADS ? blocks[1][i] : call->request->values[1]};
+      blocks[0][i] = thx_distribution_draw(THX_NORMAL, parameters, call->request->generator);
+    }
+    thx_stream_write(&out, begin, count, THX_DTYPE_Double, blocks[0]);
+  }
+  return THX_OK;
+}
+
+thx_status thx_math_permutation(thx_call *call) {
+  int64_t length = call->request->count[0];
+  THX_TRY(thx_generator_check(call->request->generator));
+  if (length <= 0) return thx_refuse("n must be strictly positive, not %ld", length);
+  int64_t *order = thx_call_scratch(call, length, sizeof *order);
+  if (!order) return THX_ERROR_MEMORY;
+  THX_TRY(thx_call_output(call, 1, &length));
+  for (int64_t i = 0; i < length; i++) order[i] = i;
+  for (int64_t i = 0; i + 1 < length; i++) {
+    thx_wide bounds[] = {{.integer = i}, {.integer = length}};
+    int64_t other = thx_distribution_draw(THX_INTEGER, bounds, call->request->generator).integer;
+    int64_t held = order[i];
+    order[i] = order[other];
+    order[other] = held;
+  }
+  thx_stream out;
+  thx_stream_init(&out, &call->out[0]);
+  thx_stream_write(&out, 0, length, THX_DTYPE_Long, order);
+  return THX_OK;
+}
+
+/* ---- A generator's state, as bytes ---- */
+
+thx_status thx_math_get_state(thx_call *call) {
+  int64_t nbytes = sizeof(THGenerator);
+  thx_stream out;
+  THX_TRY(thx_generator_check(call->request->generator));
+  THX_TRY(thx_call_output(call, 1, &nbytes));
+  thx_stream_init(&out, &call->out[0]);
+  thx_stream_write(&out, 0, nbytes, THX_DTYPE_Byte, call->request->generator);
+  return THX_OK;
+}
+
+thx_status thx_math_set_state(thx_call *call) {
+  THGenerator state;
+  thx_stream in;
+  THX_TRY(thx_require(call->request->generator, "generator"));
+  if (call->in[0].numel != sizeof state) {
+    return thx_refuse("RNG state is wrong size: %ld bytes, not %zu", call->in[0].numel,
+                      sizeof state);
+  }
+  thx_stream_init(&in, &call->in[0]);
+  thx_stream_gather(&in, 0, sizeof state, THX_DTYPE_Byte, &state);
+  THX_TRY(thx_generator_check(&state));
+  memcpy(call->request->generator, &state, sizeof state);
+  return THX_OK;
+}

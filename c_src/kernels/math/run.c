@@ -1,0 +1,93 @@
+/* Checks what all requests have in common, and hands each to its implementation. */
+#include <string.h>
+
+#include "kernels/math/formulas.h"
+#include "kernels/math/generator.h"
+#include "kernels/math/implementations.h"
+
+typedef struct {
+  const char *name;
+  thx_status (*run)(thx_call *call);
+  int variant;
+  char types[8];
+} operation;
+
+static const operation operations[] = {
+#define ENTRY(name, function, variant, types) {#name, thx_math_##function, variant, types},
+    THX_OPERATIONS(ENTRY)
+#undef ENTRY
+};
+
+const char *thx_op_name(thx_op op) { return operations[op].name; }
+
+static thx_dtype dtype_of(char letter, thx_dtype own) {
+  switch (letter) {
+    case 'B':
+      return THX_DTYPE_Byte;
+    case 'L':
+      return THX_DTYPE_Long;
+    case 'F':
+      return THX_DTYPE_Float;
+    case 'D':
+      return THX_DTYPE_Double;
+    default:
+      return own;
+  }
+}
+
+/* `first` is the call's first tensor, which has been checked unless it is `tensor`. */
+static thx_status check_tensor(const thx_tensor *tensor, char letter, thx_dtype own,
+                               const thx_tensor *first) {
+  THX_TRY(thx_require(tensor, "tensor"));
+  thx_dtype dtype = dtype_of(letter, own);
+  bool is_modern_mask = letter == 'B' && tensor->thx_type == THX_DTYPE_Bool;
+  if (tensor->thx_type != dtype && !is_modern_mask) {
+    return thx_refuse("expected a %s tensor, but got a %s tensor", thx_dtype_name(dtype),
+                      thx_dtype_name(tensor->thx_type));
+  }
+  thx_device device = thx_tensor_home(tensor);
+  if (device != thx_tensor_home(first)) {
+    return thx_refuse("expected all tensors to be on the same device, but found %s and %s",
+                      thx_device_text(thx_tensor_home(first)).text, thx_device_text(device).text);
+  }
+  if (device != THX_DEVICE_META) return THX_OK;
+  return thx_fail(THX_ERROR_UNSUPPORTED, "a meta tensor has no elements to compute with");
+}
+
+static thx_status open_call(thx_call *call, const char *types) {
+  const thx_request *request = call->request;
+  const thx_tensor *first = call->output_count ? request->outputs[0] : request->inputs[0];
+  const char *input_types = types + call->output_count + 1;
+  bool is_list = *input_types == '*';
+  const thx_tensor *const *inputs = is_list ? request->list : request->inputs;
+  int count = (int)(is_list ? request->count[0] : (int64_t)strlen(input_types));
+  if (is_list && count <= 0) return thx_refuse("invalid number of inputs %d", count);
+  THX_TRY(thx_require(inputs, "list of tensors"));
+  if (request->dtype >= THX_DTYPE_ComplexFloat) {
+    return thx_fail(THX_ERROR_UNSUPPORTED, "there is no math for complex tensors");
+  }
+  for (int o = 0; o < call->output_count; o++) {
+    THX_TRY(check_tensor(request->outputs[o], types[o], request->dtype, first));
+  }
+  for (int i = 0; i < count; i++) {
+    THX_TRY(check_tensor(inputs[i], input_types[is_list ? 0 : i], request->dtype, first));
+  }
+  return thx_call_open_inputs(call, count, inputs);
+}
+
+thx_status thx_math_run(const thx_request *request, thx_wide *answer) {
+  const operation *entry = &operations[request->op];
+  thx_call call; /* too large to clear for each small operation */
+  call.request = request;
+  call.variant = entry->variant;
+  call.answer.integer = 0;
+  call.input_count = call.open_outputs = 0;
+  call.output_count = (int)(strchr(entry->types, '<') - entry->types);
+  call.in_step = 0;
+  call.scratch = NULL;
+  call.undo[0].pending = call.undo[1].pending = false;
+  thx_status status = open_call(&call, entry->types);
+  THX_TRY(thx_call_end(&call, status == THX_OK ? entry->run(&call) : status));
+  *answer = call.answer;
+  return THX_OK;
+}

@@ -1,0 +1,184 @@
+/* Streams and views, on the strided iterator. */
+#include "kernels/math/stream.h"
+
+#include <string.h>
+
+#include "kernels/copy_plan.h"
+
+void thx_stream_init(thx_stream *self, const thx_operand *operand) {
+  self->dtype = operand->dtype;
+  self->flat = NULL;
+  if (operand->numel == 0) return;
+  thx_loop_init(&self->loop, 1, &operand, THX_ROW_MAJOR);
+  const thx_walk *walk = &self->loop.walks[0];
+  int64_t size = thx_element_size(self->dtype);
+  if (walk->rank == 1 && walk->step[0] == size && !((uintptr_t)walk->data & (size - 1))) {
+    self->flat = walk->data;
+  }
+}
+
+void thx_stream_init_moved(thx_stream *self, const thx_operand *operand, int dim, bool first) {
+  thx_operand view;
+  thx_view_of(&view, operand);
+  for (; first && dim > 0; dim--) thx_geometry_transpose(&view.geometry, dim, dim - 1);
+  for (; !first && dim + 1 < view.geometry.rank; dim++) {
+    thx_geometry_transpose(&view.geometry, dim, dim + 1);
+  }
+  thx_stream_init(self, &view);
+}
+
+THX_ALWAYS_INLINE void move_each(char *to, int64_t to_step, const char *from, int64_t from_step,
+                                 int64_t count, size_t size) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++) memcpy(to + i * to_step, from + i * from_step, size);
+}
+
+THX_ALWAYS_INLINE void move(char *to, int64_t to_step, const char *from, int64_t from_step,
+                            int64_t count, int64_t size) {
+  if (to_step == size && from_step == size && count > 8) {
+    memcpy(to, from, (size_t)(count * size));
+  } else if (size == 4) {
+    move_each(to, to_step, from, from_step, count, 4);
+  } else if (size == 8) {
+    move_each(to, to_step, from, from_step, count, 8);
+  } else if (size == 1) {
+    move_each(to, to_step, from, from_step, count, 1);
+  } else {
+    move_each(to, to_step, from, from_step, count, 2);
+  }
+}
+
+void thx_elements_move(char *to, int64_t to_step, const char *from, int64_t from_step,
+                       int64_t count, int64_t size) {
+  move(to, to_step, from, from_step, count, size);
+}
+
+typedef struct {
+  char *next;
+  int64_t size;
+} packed_cursor;
+
+static void pack_row(char *const *data, const int64_t *step, int64_t count, void *context) {
+  packed_cursor *cursor = context;
+  move(cursor->next, cursor->size, data[0], step[0], count, cursor->size);
+  cursor->next += count * cursor->size;
+}
+
+static void unpack_row(char *const *data, const int64_t *step, int64_t count, void *context) {
+  packed_cursor *cursor = context;
+  move(data[0], step[0], cursor->next, cursor->size, count, cursor->size);
+  cursor->next += count * cursor->size;
+}
+
+static void run_packed(const thx_stream *self, int64_t begin, int64_t count, thx_row_kernel kernel,
+                       const void *packed) {
+  packed_cursor cursor = {(char *)packed, thx_element_size(self->dtype)};
+  thx_loop_run(&self->loop, begin, begin + count, kernel, &cursor);
+}
+
+void thx_stream_gather(const thx_stream *self, int64_t begin, int64_t count, thx_dtype as,
+                       void *buffer) {
+  if (self->flat) {
+    thx_elements_cast(as, buffer, self->dtype, thx_stream_direct(self, begin, self->dtype), count);
+  } else if (as == self->dtype) {
+    run_packed(self, begin, count, pack_row, buffer);
+  } else {
+    thx_block raw;
+    THX_EACH_BLOCK(done, part, count) {
+      run_packed(self, begin + done, part, pack_row, &raw);
+      thx_elements_cast(as, (char *)buffer + done * thx_element_size(as), self->dtype, &raw, part);
+    }
+  }
+}
+
+void thx_stream_write(const thx_stream *self, int64_t begin, int64_t count, thx_dtype as,
+                      const void *values) {
+  if (self->flat) {
+    void *place = thx_stream_direct(self, begin, self->dtype);
+    if (place != values) thx_elements_cast(self->dtype, place, as, values, count);
+  } else if (as == self->dtype) {
+    run_packed(self, begin, count, unpack_row, values);
+  } else {
+    thx_block raw;
+    THX_EACH_BLOCK(done, part, count) {
+      const char *from = (const char *)values + done * thx_element_size(as);
+      thx_elements_cast(self->dtype, &raw, as, from, part);
+      run_packed(self, begin + done, part, unpack_row, &raw);
+    }
+  }
+}
+
+/* ---- Views ---- */
+
+void thx_view_of(thx_operand *self, const thx_operand *source) {
+  self->data = source->data;
+  self->dtype = source->dtype;
+  self->numel = source->numel;
+  thx_geometry_copy(&self->geometry, &source->geometry);
+}
+
+void thx_view_narrow(thx_operand *self, int dim, int64_t start, int64_t length) {
+  self->data += start * self->geometry.stride[dim] * thx_element_size(self->dtype);
+  self->geometry.size[dim] = length;
+  self->numel = thx_geometry_numel(&self->geometry);
+}
+
+void thx_view_diagonal(thx_operand *self, const thx_operand *matrix, int64_t k) {
+  const int64_t *size = matrix->geometry.size, *stride = matrix->geometry.stride;
+  bool exists = k > -size[0] && k < size[1];
+  int64_t row = exists && k < 0 ? -k : 0, column = exists && k > 0 ? k : 0;
+  thx_view_of(self, matrix);
+  self->data += (row * stride[0] + column * stride[1]) * thx_element_size(self->dtype);
+  self->numel = self->geometry.size[0] = exists ? thx_min(size[0] - row, size[1] - column) : 0;
+  self->geometry.stride[0] = stride[0] + stride[1];
+  self->geometry.rank = 1;
+}
+
+void thx_view_repeat(thx_operand *self, thx_dtype dtype, void *element, const thx_operand *like) {
+  thx_view_of(self, like);
+  self->data = element;
+  self->dtype = dtype;
+  for (int d = 0; d < self->geometry.rank; d++) self->geometry.stride[d] = 0;
+}
+
+void thx_view_dense(thx_operand *self, thx_dtype dtype, void *data, const thx_operand *like) {
+  thx_view_repeat(self, dtype, data, like);
+  int64_t stride = 1;
+  for (int d = self->geometry.rank - 1; d >= 0; d--) {
+    self->geometry.stride[d] = stride;
+    stride *= self->geometry.size[d];
+  }
+}
+
+void thx_view_copy(const thx_operand *to, const thx_operand *from) {
+  if (to->numel > 0) thx_copy_elements(to, from, THX_ROW_MAJOR, NULL);
+}
+
+void thx_view_fill(const thx_operand *self, int64_t value) {
+  thx_operand source;
+  int64_t element;
+  thx_elements_cast(self->dtype, &element, THX_DTYPE_Long, &value, 1);
+  thx_view_repeat(&source, self->dtype, &element, self);
+  thx_view_copy(self, &source);
+}
+
+void thx_views_reorder(int count, thx_operand *const *operands) {
+  const thx_geometry *first = &operands[0]->geometry;
+  for (int placed = 1; placed < first->rank; placed++) {
+    for (int d = placed; d > 0 && first->stride[d - 1] < first->stride[d]; d--) {
+      for (int i = 0; i < count; i++) thx_geometry_transpose(&operands[i]->geometry, d - 1, d);
+    }
+  }
+}
+
+bool thx_view_is_distinct(const thx_operand *self) {
+  thx_operand view;
+  thx_view_of(&view, self);
+  thx_views_reorder(1, (thx_operand *[]){&view});
+  int64_t reach = 0;
+  for (int d = view.geometry.rank - 1; d >= 0; d--) {
+    if (view.geometry.size[d] > 1 && view.geometry.stride[d] <= reach) return false;
+    reach += (view.geometry.size[d] - 1) * view.geometry.stride[d];
+  }
+  return true;
+}

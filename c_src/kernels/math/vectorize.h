@@ -1,0 +1,35 @@
+/* Loops that the compiler vectorises, once for any processor and once for those with AVX2. */
+#ifndef THX_KERNELS_MATH_VECTORIZE_H
+#define THX_KERNELS_MATH_VECTORIZE_H
+
+#include "kernels/copy_kernels.h"
+
+/* Before a loop whose arrays either coincide or do not overlap. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define THX_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define THX_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+/* THX_VECTORIZED(name, (parameters), (arguments)) { body } defines a static void function. The
+ * AVX2 form has no fused multiply-add, so both forms give the same bits. */
+#ifdef __x86_64__
+static inline bool thx_has_avx2(void) { return thx_kernels != &thx_portable_kernels; }
+
+#define THX_VECTORIZED(name, parameters, arguments)                      \
+  THX_ALWAYS_INLINE void name##_body parameters;                         \
+  THX_AVX2 static void name##_avx2 parameters { name##_body arguments; } \
+  static void name parameters {                                          \
+    if (thx_has_avx2()) {                                                \
+      name##_avx2 arguments;                                             \
+    } else {                                                             \
+      name##_body arguments;                                             \
+    }                                                                    \
+  }                                                                      \
+  THX_ALWAYS_INLINE void name##_body parameters
+#else
+#define THX_VECTORIZED(name, parameters, arguments) static void name parameters
+#endif
+
+#endif

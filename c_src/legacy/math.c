@@ -1,0 +1,20 @@
+/* The typed math functions, each a request to the kernels. */
+#include "legacy/raise.h"
+#include "TH/THTensorMath.h"
+#include "legacy/math_forward.h"
+
+thx_wide thx_legacy_math(const thx_request *request, const char *function) {
+  thx_wide answer = {0};
+  thx_raise_status(thx_math_run(request, &answer), function, __FILE__, __LINE__);
+  return answer;
+}
+
+#define THX_MATH(name, parameters, ...) \
+  void THTensor_(name) parameters { THX_MATH_CALL(THX_REAL_DTYPE, name, __VA_ARGS__); }
+#define THX_MATH_VALUE(type, name, parameters, ...)                \
+  type THTensor_(name) parameters {                                \
+    thx_wide answer = THX_MATH_CALL(THX_REAL_DTYPE, name, __VA_ARGS__); \
+    return (type)THX_WIDE_AS(type, answer);                        \
+  }
+#include "TH/generic/THTensorMath.h"
+#include "TH/THGenerateAllTypes.h"
