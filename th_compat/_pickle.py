@@ -4,46 +4,26 @@ from __future__ import annotations
 
 import pickle
 import sys
-import weakref
 from typing import Any
 
 from th_compat import _dtype
 from th_compat._layout import integers
-from th_compat._lib import address, ffi, lib
+from th_compat._lib import ffi, lib
 from th_compat._methods import names as naming
-from th_compat._storage import TYPED_STORAGES, Storage, UntypedStorage
+from th_compat._storage import TYPED_STORAGES, TypedStorage, UntypedStorage
 from th_compat._tensor import Tensor, tensor_from_pointer
 
 FORMAT_VERSION = 1
 
 
-class _Block:
-    """Stands for one C storage, however many Python objects do, so that it is saved once."""
-
-    def __init__(self, storage: Storage) -> None:
-        self.storage = storage._share_as(UntypedStorage)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        storage = self.storage
-        data = None if storage.device.type == "meta" else storage._bytes()
-        nbytes = storage.nbytes() if data is None else len(data)
-        return load_block, (FORMAT_VERSION, str(storage.device), nbytes, sys.byteorder, data)
-
-    def __deepcopy__(self, memo: object) -> UntypedStorage:
-        return self.storage.clone()
+def reduce_storage(storage: UntypedStorage) -> tuple[Any, ...]:
+    data = None if storage.device.type == "meta" else storage._bytes()
+    nbytes = storage.nbytes() if data is None else len(data)
+    return load_storage, (FORMAT_VERSION, str(storage.device), nbytes, sys.byteorder, data)
 
 
-# A pickler's memo keeps each block alive until it has finished.
-_blocks: weakref.WeakValueDictionary[int, _Block] = weakref.WeakValueDictionary()
-
-
-def _block_of(storage: Storage) -> _Block:
-    return _blocks.setdefault(address(storage._ptr), _Block(storage))
-
-
-def reduce_storage(storage: Storage) -> tuple[Any, ...]:
-    dtype = None if isinstance(storage, UntypedStorage) else storage._element._name
-    return load_storage, (FORMAT_VERSION, _block_of(storage), dtype)
+def reduce_typed_storage(storage: TypedStorage) -> tuple[Any, ...]:
+    return load_typed_storage, (FORMAT_VERSION, storage.untyped(), storage.dtype._name)
 
 
 def reduce_tensor(tensor: Tensor) -> tuple[Any, ...]:
@@ -54,8 +34,7 @@ def reduce_tensor(tensor: Tensor) -> tuple[Any, ...]:
     view.data_ptr()  # refuses a tensor that does not fit its storage, as loading it would
     geometry = view.storage_offset(), tuple(view.shape), view.stride()
     names = view.names if view.has_names() else None
-    block = _block_of(view.untyped_storage())
-    return load_tensor, (FORMAT_VERSION, block, view.dtype._name, *geometry, names)
+    return load_tensor, (FORMAT_VERSION, view.untyped_storage(), view.dtype._name, *geometry, names)
 
 
 def _loader(build: Any) -> Any:
@@ -78,14 +57,14 @@ def _loader(build: Any) -> Any:
     return load
 
 
-def _checked_block(block: object) -> UntypedStorage:
-    if not isinstance(block, UntypedStorage):
-        raise TypeError(f"expected a storage, not {type(block).__name__}")
-    return block
+def _checked(storage: object) -> UntypedStorage:
+    if not isinstance(storage, UntypedStorage):
+        raise TypeError(f"expected a storage, not {type(storage).__name__}")
+    return storage
 
 
 @_loader
-def load_block(device: str, nbytes: int, byte_order: str, data: bytes | None) -> UntypedStorage:
+def load_storage(device: str, nbytes: int, byte_order: str, data: bytes | None) -> UntypedStorage:
     (size,) = integers((nbytes,), "the storage's size")
     if device == "meta" and data is None:
         return UntypedStorage(size, device=device)
@@ -100,21 +79,20 @@ def load_block(device: str, nbytes: int, byte_order: str, data: bytes | None) ->
 
 
 @_loader
-def load_storage(block: UntypedStorage, dtype: str | None) -> Storage:
-    kind = UntypedStorage if dtype is None else TYPED_STORAGES[_dtype.as_dtype(dtype)]
-    return _checked_block(block)._share_as(kind)
+def load_typed_storage(storage: UntypedStorage, dtype: str) -> TypedStorage:
+    return _checked(storage)._share_as(TYPED_STORAGES[_dtype.as_dtype(str(dtype))])
 
 
 @_loader
 def load_tensor(
-    block: UntypedStorage, dtype: str, offset: int, size: Any, stride: Any, names: Any
+    storage: UntypedStorage, dtype: str, offset: int, size: Any, stride: Any, names: Any
 ) -> Tensor:
     sizes, strides = integers(size), integers(stride, "stride")
     if len(sizes) != len(strides) or min(strides, default=0) < 0:
         raise ValueError(f"the strides {strides} do not suit the sizes {sizes}")
     named = naming.checked(names, len(sizes))
-    code, storage = _dtype.as_dtype(str(dtype))._code, _checked_block(block)._ptr
-    pointer = lib.thx_tensor_on_storage(code, storage, offset, len(sizes), sizes, strides)
+    code, memory = _dtype.as_dtype(str(dtype))._code, _checked(storage)._ptr
+    pointer = lib.thx_tensor_on_storage(code, memory, offset, len(sizes), sizes, strides)
     return tensor_from_pointer(pointer, named)
 
 

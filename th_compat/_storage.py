@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import weakref
 from collections.abc import Iterator
 from typing import Any, ClassVar, TypeVar
 
@@ -16,8 +17,9 @@ _REPR_ELEMENTS = 100
 class Storage:
     """What the untyped and the typed storages share. They differ only in their unit."""
 
-    __slots__ = ("__weakref__", "_ptr")
+    __slots__ = ("__weakref__", "_holder", "_ptr")
 
+    _holder: object  # frees the storage; unlike __del__, only when nothing can reach us any more
     _ptr: Pointer
     _element: ClassVar[_dtype.dtype]
 
@@ -35,17 +37,15 @@ class Storage:
     def _adopt(cls: type[_Self], pointer: Pointer) -> _Self:
         if not pointer:
             raise last_error()
+        holders: list[object] = []
+        lib.thx_glue_hold_storage(pointer, id(holders))
         storage = object.__new__(cls)
-        storage._ptr = pointer
+        storage._ptr, storage._holder = pointer, holders[0]
         return storage
 
     def _share_as(self, kind: type[_Self]) -> _Self:
         lib.thx_storage_retain(self._ptr)
         return kind._adopt(self._ptr)
-
-    def __del__(self, free: Any = lib.thx_storage_free, null: Pointer = NULL) -> None:
-        pointer, self._ptr = self._ptr, null  # another finalizer in a cycle may still reach us
-        free(pointer)
 
     def _foreign_pointer(self) -> Pointer:
         """Return the C storage, for code that may change it at any later time."""
@@ -129,8 +129,8 @@ class Storage:
 
     def _bytes(self) -> bytes:
         data = owned(lib.thx_glue_clone(self._vector(), self._element._code, _device.CPU, 0))
-        copy = storage_from_pointer(lib.thx_glue_storage(data))
-        return bytes(ffi.buffer(lib.thx_storage_data(copy._ptr), copy.nbytes()))
+        copy = lib.thx_tensor_storage(data)
+        return bytes(ffi.buffer(lib.thx_storage_data(copy), lib.thx_storage_nbytes(copy)))
 
     def __getitem__(self, index: int | slice) -> Any:
         return _numbers.to_nested(self._part(index))
@@ -154,16 +154,11 @@ class Storage:
         title = f"[th_compat.{type(self).__name__}(device={self.device}) of size {count}]"
         return "\n".join([*lines, title])
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from th_compat._pickle import reduce_storage
-
-        return reduce_storage(self)
-
 
 class UntypedStorage(Storage):
     """A block of bytes on a device, made from a size or from a sequence of bytes.
 
-    Two objects compare equal when they stand for the same block.
+    Tensors that share a block give the same object for it.
     """
 
     __module__ = "th_compat"
@@ -171,9 +166,30 @@ class UntypedStorage(Storage):
 
     _element = _dtype.uint8
 
+    @classmethod
+    def _adopt(cls, pointer: Pointer) -> UntypedStorage:
+        known = _untyped_by_pointer.get(pointer)
+        if known is None:
+            return _untyped_by_pointer.setdefault(pointer, super()._adopt(pointer))
+        lib.thx_storage_free(pointer)
+        return known
+
     def untyped(self) -> UntypedStorage:
         """Return the storage itself."""
         return self
+
+    def __deepcopy__(self, memo: object) -> UntypedStorage:
+        return self.clone()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from th_compat._pickle import reduce_storage
+
+        return reduce_storage(self)
+
+
+# One object per C storage is also what keeps views joined through pickle and deepcopy.
+_untyped_by_pointer: weakref.WeakValueDictionary[Pointer, UntypedStorage]
+_untyped_by_pointer = weakref.WeakValueDictionary()
 
 
 class TypedStorage(Storage):
@@ -192,6 +208,11 @@ class TypedStorage(Storage):
     def untyped(self) -> UntypedStorage:
         """Return the same memory as bytes."""
         return self._share_as(UntypedStorage)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from th_compat._pickle import reduce_typed_storage
+
+        return reduce_typed_storage(self)
 
 
 def _typed_storage(element: _dtype.dtype) -> type[TypedStorage]:

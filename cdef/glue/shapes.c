@@ -134,6 +134,16 @@ thx_storage *thx_glue_storage(thx_tensor *self) {
   return storage;
 }
 
+static void free_held_storage(PyObject *capsule) {
+  thx_storage_free(PyCapsule_GetPointer(capsule, NULL));
+}
+
+void thx_glue_hold_storage(thx_storage *storage, uintptr_t into) {
+  PyObject *capsule = PyCapsule_New(storage, NULL, free_held_storage);
+  if (!capsule) thx_storage_free(storage);
+  thx_glue_append(OBJECT(into), capsule);
+}
+
 void thx_glue_drop_storage(thx_tensor *self) {
   thx_storage *storage = self->storage;
   self->storage = NULL;

@@ -26,5 +26,7 @@ thx_tensor *thx_glue_view(const thx_tensor *self, uintptr_t size);
 /* A new reference, taken before another thread can replace the storage. An empty tensor without
  * one is given one; any other gives NULL. */
 thx_storage *thx_glue_storage(thx_tensor *self);
+/* Appends a capsule that takes over one reference, also on failure. */
+void thx_glue_hold_storage(thx_storage *storage, uintptr_t into);
 /* Lets go of the storage and keeps the geometry. */
 void thx_glue_drop_storage(thx_tensor *self);

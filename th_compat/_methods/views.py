@@ -208,7 +208,8 @@ class Views(State):
 
     def unbind(self, dim: int | str = 0) -> tuple[Tensor, ...]:
         """Return every entry of a dimension."""
-        return tuple(self.select(dim, index) for index in range(self.size(dim)))
+        count = self.size(0 if dim == -1 and not self.dim() else dim)  # as torch words it
+        return tuple(self.select(dim, index) for index in range(count))
 
     def __iter__(self) -> Iterator[Tensor]:
         if self.dim() == 0:
