@@ -30,7 +30,7 @@ class Tensor(Resizing, Export):
     """A strided view of a storage, with the shape and storage API of torch.Tensor.
 
     `Tensor(2, 3)` and `Tensor([1, 2])` are the legacy ways to make a float32 one; see `empty`,
-    `tensor` and `from_numpy` for the others. Arithmetic is left to NumPy: `np.asarray(t)` is a view.
+    `tensor` and `from_numpy` for the others. Arithmetic is NumPy's: `np.asarray(t)` is a view.
     """
 
     __module__ = "th_compat"

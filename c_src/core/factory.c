@@ -17,12 +17,12 @@ static thx_status plan_dense(thx_geometry *geometry, thx_dtype dtype, int rank, 
   THX_TRY(thx_geometry_shape(geometry, rank, size, NULL));
   geometry->offset = 0;
   /* Checked here only for PyTorch's message, which names no strides. */
-  int64_t numel = rank ? thx_checked_product(size[0], geometry->stride[0]) : 1;
-  if (thx_checked_product(numel, thx_element_size(dtype)) < 0) {
-    bool is_empty = false;
-    for (int d = 0; d < rank; d++) is_empty |= size[d] == 0;
-    if (!is_empty) return thx_sizes_overflow(rank, size);
+  int64_t nbytes = thx_element_size(dtype);
+  uint64_t numel = 1;
+  for (int d = 0; d < rank; d++) {
+    if (__builtin_mul_overflow(numel, size[d], &numel)) return thx_sizes_overflow(rank, size);
   }
+  if (__builtin_mul_overflow(numel, nbytes, &nbytes)) return thx_sizes_overflow(rank, size);
   return format == THX_FORMAT_NONE ? THX_OK : thx_geometry_restride(geometry, format);
 }
 

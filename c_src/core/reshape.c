@@ -208,6 +208,9 @@ static thx_status join_complex(thx_geometry *view, thx_dtype from, thx_dtype *to
     return thx_refuse("Tensor must have a last dimension of size 2");
   }
   *to = from == THX_DTYPE_Float ? THX_DTYPE_ComplexFloat : THX_DTYPE_ComplexDouble;
+  for (int d = 0; d < view->rank; d++) {
+    if (view->size[d] == 1) view->stride[d] &= ~1; /* never stepped along, so it may be odd */
+  }
   THX_TRY(retype(view, from, *to));
   view->rank--;
   return THX_OK;

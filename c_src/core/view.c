@@ -215,6 +215,13 @@ static thx_status as_strided(thx_geometry *view, const thx_tensor *base, int ran
           thx_list_text(rank, stride).text);
     }
   }
+  THX_TRY(thx_offset_check(offset));
+  for (int d = 0; d < rank; d++) {
+    if (size[d] < 0) { /* PyTorch's words for it */
+      return thx_refuse("Storage size calculation overflowed with sizes=%s and strides=%s",
+                        thx_list_text(rank, size).text, thx_list_text(rank, stride).text);
+    }
+  }
   THX_TRY(thx_geometry_shape(view, rank, size, stride));
   view->offset = offset;
   return thx_geometry_check_fit(view, base->thx_type, base->storage);

@@ -112,7 +112,8 @@ static bool is_representable(const number *given, thx_dtype dtype) {
   }
   double value = (double)given->value.integer;
   /* As in PyTorch, -1 is a way to write 255. */
-  return dtype == THX_DTYPE_Long || is_in_range(dtype == THX_DTYPE_Byte ? fabs(value) : value, dtype);
+  return dtype == THX_DTYPE_Long ||
+         is_in_range(dtype == THX_DTYPE_Byte ? fabs(value) : value, dtype);
 }
 
 static thx_status refuse_value(thx_dtype dtype) {
@@ -242,7 +243,8 @@ static PyObject *next_list(thx_dtype dtype, int rank, const int64_t *size, const
 thx_status thx_glue_tolist(const thx_tensor *self, uintptr_t into) {
   /* Making objects can run any code, so they are made from a copy that nothing else can reach. */
   thx_dtype dtype = thx_tensor_dtype(self);
-  thx_tensor *copy = thx_glue_clone(self, ranges[dtype].wide, THX_DEVICE_CPU, THX_FORMAT_CONTIGUOUS);
+  thx_tensor *copy =
+      thx_glue_clone(self, ranges[dtype].wide, THX_DEVICE_CPU, THX_FORMAT_CONTIGUOUS);
   void *data;
   thx_status status = copy ? thx_tensor_data(copy, &data) : thx_error_status();
   if (copy && status == THX_OK) {

@@ -202,7 +202,8 @@ typedef struct {
 } array_interface;
 enum { ARRAY_WRITEABLE = 0x400 };
 
-static thx_tensor *borrow_interface(const array_interface *given, thx_dtype dtype, PyObject *owner) {
+static thx_tensor *borrow_interface(const array_interface *given, thx_dtype dtype,
+                                    PyObject *owner) {
   int64_t size[THX_MAX_RANK], stride[THX_MAX_RANK], item_size = (int64_t)thx_dtype_size(dtype);
   if (given->item_size != item_size) return raise_error(PyExc_TypeError, "the dtype has changed");
   for (int d = 0; d < given->rank && d < THX_MAX_RANK; d++) {

@@ -64,6 +64,16 @@ thx_status thx_glue_resize(thx_tensor *self, uintptr_t size, thx_format format) 
   return thx_tensor_resize(self, sizes.count, sizes.values, format);
 }
 
+/* PyTorch's set_ on meta always makes the strides contiguous, and lets a size of 0 zero them. */
+static void meta_strides(const int_list *sizes, int_list *strides) {
+  int64_t next = 1;
+  for (int d = sizes->count - 1; d >= 0; d--) {
+    strides->values[d] = next;
+    if (__builtin_mul_overflow(next, sizes->values[d], &next)) return; /* the core will refuse */
+  }
+  strides->count = sizes->count;
+}
+
 thx_status thx_glue_set_storage(thx_tensor *self, thx_storage *storage, int64_t offset,
                                 uintptr_t size, uintptr_t stride) {
   int_list sizes, strides;
@@ -73,6 +83,7 @@ thx_status thx_glue_set_storage(thx_tensor *self, thx_storage *storage, int64_t 
                  strides.count);
     return THX_ERROR_INVALID;
   }
+  if (!strides.count && thx_tensor_device(self) == THX_DEVICE_META) meta_strides(&sizes, &strides);
   return thx_tensor_set_storage(self, storage, offset, sizes.count, sizes.values,
                                 strides.count ? strides.values : NULL);
 }

@@ -85,9 +85,7 @@ class Resizing(State):
 
     def _set_other(self, source: object, offset: int | None, size: Shape, stride: Shape) -> None:
         if (offset is None) != (size is None) or (size is None and integers(stride, "stride")):
-            raise TypeError(
-                "set_ takes storage_offset and size together, and stride only with them"
-            )
+            raise TypeError("set_ takes storage_offset and size together, and stride with both")
         if isinstance(source, Storage):
             if isinstance(source, TypedStorage) and source.dtype is not self.dtype:
                 raise RuntimeError(

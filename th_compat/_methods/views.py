@@ -174,14 +174,15 @@ class Views(State):
         if isinstance(split_size, Sequence) or getattr(split_size, "ndim", 0):
             return self.split_with_sizes(split_size, dim)
         (piece,) = integers(split_size, "split_size")
-        if piece < 0:
+        if piece < 0 and self.dim():
             raise RuntimeError(
                 f"split expects split_size be non-negative, but got split_size={piece}"
             )
         total = self._size_to_split(dim)
         if piece == 0 and total:
             raise RuntimeError(
-                f"split_size can only be 0 if dimension size is 0, but got dimension size of {total}"
+                "split_size can only be 0 if dimension size is 0, "
+                f"but got dimension size of {total}"
             )
         starts = range(0, total or 1, piece or 1)
         return tuple(self.narrow(dim, start, min(piece, total - start)) for start in starts)
@@ -208,7 +209,10 @@ class Views(State):
 
     def unbind(self, dim: int | str = 0) -> tuple[Tensor, ...]:
         """Return every entry of a dimension."""
-        count = self.size(0 if dim == -1 and not self.dim() else dim)  # as torch words it
+        if self.dim() == 0:  # torch first checks `dim` as for a vector, which decides the message
+            self.transpose(dim, dim)
+            dim = 0
+        count = self.size(dim)
         return tuple(self.select(dim, index) for index in range(count))
 
     def __iter__(self) -> Iterator[Tensor]:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from th_compat._layout import contiguous_format
 from th_compat._lib import lib
 from th_compat._methods import names as naming
 from th_compat._methods.state import pointer_of
+from th_compat._storage import Storage, TypedStorage, UntypedStorage
 from th_compat._tensor import Tensor
 
 
@@ -21,12 +23,19 @@ def clone_arg(result: Any) -> Any:
 
 
 def resize_out_helper(out: Tensor, result: Tensor) -> None:
-    if out.shape != result.shape:
-        out.resize_(result.shape)
+    out.resize_(result.shape)
 
 
 def copy_arg(out: Tensor, result: Tensor) -> None:
     out.copy_(result)
+
+
+def is_expanded(tensor: Tensor) -> bool:
+    """Say whether a stride of 0 repeats elements, so that a copy into the tensor is refused."""
+    repeats = (
+        size > 1 and not step for size, step in zip(tensor.shape, tensor.stride(), strict=True)
+    )
+    return any(repeats)
 
 
 def _check_out(out: Tensor, result: Tensor) -> None:
@@ -44,6 +53,8 @@ def _check_out(out: Tensor, result: Tensor) -> None:
         naming.check_resize(out._names, out.shape, result.shape, None)
         if result._names:
             naming.check_output(out._names, result._names)
+    if out.shape == result.shape and is_expanded(out):
+        copy_arg(out, result.clone())  # for its refusal, ahead of any for the later outputs
 
 
 def _warn_of_resize(out: Tensor, result: Tensor) -> None:
@@ -56,43 +67,41 @@ def _warn_of_resize(out: Tensor, result: Tensor) -> None:
         )
 
 
-class _Undo:
-    """What it takes to put an output back as it was."""
-
-    def __init__(self, out: Tensor) -> None:
-        self.out, self.names, self.view = out, out._names, out.rename(None)
-        self.storage = out.untyped_storage() if out.has_storage() else None
-        self.nbytes = self.storage.nbytes() if self.storage is not None else 0
-        self.values: Tensor | None = None
-
-    def restore_values(self) -> None:
-        if self.values is not None:
-            self.out.copy_(self.values)
-
-    def restore_geometry(self) -> None:
-        self.out._names = None
-        self.out.set_(self.view)
-        self.out._names = self.names
-        if self.storage is not None and self.storage.nbytes() != self.nbytes:
-            self.storage.resize_(self.nbytes)
+@contextlib.contextmanager
+def undo_growth(holders: Sequence[Tensor | Storage]) -> Iterator[None]:
+    """Give the storages their sizes back if the block raises."""
+    storages = [
+        each.untyped() for each in holders if isinstance(each, TypedStorage | UntypedStorage)
+    ]
+    storages += [
+        each.untyped_storage()
+        for each in holders
+        if isinstance(each, Tensor) and each.has_storage()
+    ]
+    sizes = [storage.nbytes() for storage in storages]
+    try:
+        yield
+    except Exception:
+        for storage, nbytes in zip(storages, sizes, strict=True):
+            if storage.nbytes() != nbytes:
+                storage.resize_(nbytes)
+        raise
 
 
 def _write_all(outs: Sequence[Tensor], results: Sequence[Tensor]) -> None:
-    undos = [_Undo(out) for out in outs]
-    try:
+    with undo_growth(outs), contextlib.ExitStack() as undo:
         for out, result in zip(outs, results, strict=True):
-            resize_out_helper(out, result)
-        for undo, result in zip(undos, results, strict=True):
+            if out.shape != result.shape:
+                before = out.detach()
+                resize_out_helper(out, result)
+                undo.callback(out.set_, before)
+        for count, (out, result) in enumerate(zip(outs, results, strict=True), 1):
             # A copy that fails writes nothing, so the last output needs no backup.
-            backup = None if undo is undos[-1] else undo.out.clone()
-            copy_arg(undo.out, result)
-            undo.values = backup
-    except Exception:
-        for undo in reversed(undos):
-            undo.restore_values()
-        for undo in reversed(undos):
-            undo.restore_geometry()
-        raise
+            backup = out.clone() if count < len(outs) else None
+            copy_arg(out, result)
+            if backup is not None:
+                undo.callback(out.copy_, backup)
+        undo.pop_all()
 
 
 def write_out(out: Any, result: Any) -> Tensor | None:

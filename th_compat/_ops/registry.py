@@ -6,10 +6,11 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from th_compat._ops import factories
-from th_compat._ops.out import write_out
+from th_compat._ops import factories, quirks
+from th_compat._ops.out import is_expanded, undo_growth, write_out
 from th_compat._ops.schema import Operator, Overload
 from th_compat._ops.views import VIEW_COPIES, VIEWS
+from th_compat._storage import Storage
 from th_compat._tensor import Tensor
 
 aten: Any = types.SimpleNamespace()
@@ -17,8 +18,8 @@ aten: Any = types.SimpleNamespace()
 
 def _clone_with_storage(self: Tensor) -> Tensor:
     """Copy the whole storage, so as to keep the strides and the offset."""
-    if any(size > 1 and step == 0 for size, step in zip(self.shape, self.stride(), strict=True)):
-        return self.clone()  # an expanded tensor could not be written to
+    if is_expanded(self):
+        return self.clone()
     geometry = self.storage_offset(), self.shape, self.stride()
     result = self.new().set_(self.untyped_storage().clone(), *geometry)
     result._names = self._names
@@ -32,7 +33,7 @@ _OPTIONS = "ScalarType? dtype=None, Layout? layout=None, Device? device=None, bo
 # Each in-place method, how its functional form makes the tensor to change, and its overloads.
 _IN_PLACE: dict[str, tuple[Any, ...]] = {
     "resize": (Tensor.clone, f"(int[] size, {_FORMAT})"),
-    "resize_as": (Tensor.clone, f"(Tensor the_template, {_FORMAT})"),
+    "resize_as": (quirks.clone_to_resize_as, f"(Tensor the_template, {_FORMAT})"),
     "set": (
         Tensor.clone,
         "()",
@@ -42,8 +43,8 @@ _IN_PLACE: dict[str, tuple[Any, ...]] = {
         f".source_Tensor_storage_offset(Tensor source, {_GEOMETRY})",
     ),
     "copy": (_clone_with_storage, "(Tensor src, bool non_blocking=False)"),
-    "fill": (factories.empty_like, ".Scalar(Scalar value)", ".Tensor(Tensor value)"),
-    "zero": (Tensor.clone, "()"),
+    "fill": (quirks.blank_like, ".Scalar(Scalar value)", ".Tensor(Tensor value)"),
+    "zero": (quirks.blank_like, "()"),
 }
 
 
@@ -72,8 +73,10 @@ def _register_with_out(name: str, entry: str, kernel: Callable[..., Any]) -> Non
 
 def _derive_functional(method: str, prepare: Callable[[Tensor], Tensor]) -> Callable[..., Any]:
     def functional(self: Tensor, *args: Any, out: Tensor | None = None, **kwargs: Any) -> Any:
-        result = getattr(prepare(self), method)(*args, **kwargs)
-        return result if out is None else write_out(out, result)
+        sources = [arg for arg in args if isinstance(arg, (Tensor, Storage)) and method == "set_"]
+        with undo_growth(sources):
+            result = getattr(prepare(self), method)(*args, **kwargs)
+            return result if out is None else write_out(out, result)
 
     return functional
 
@@ -94,7 +97,7 @@ def _register_all() -> None:
             _register_with_out(name, entry, _derive_functional(f"{name}_", prepare))
     _register_with_out("clone", f"({_FORMAT})", _derive_functional("clone", Tensor.detach))
     _register(
-        f"empty.memory_format(int[] size, *, {_OPTIONS}, MemoryFormat? memory_format=None) -> Tensor",
+        f"empty.memory_format(int[] size, *, {_OPTIONS}, {_FORMAT[3:]}) -> Tensor",
         factories.empty,
     )
     _register(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any, NoReturn
 
 from th_compat import _device, _dtype, _layout
@@ -218,7 +219,7 @@ def _check_indices(indices: Tensor, shape: Size) -> None:
 
 def _is_sorted_and_distinct(indices: Tensor) -> bool:
     columns = indices.t().tolist()
-    return all(left < right for left, right in zip(columns, columns[1:], strict=False))
+    return all(left < right for left, right in itertools.pairwise(columns))
 
 
 def _as_tensor(data: Any, dtype: object, device: object) -> Tensor:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from th_compat import _dtype
-from th_compat._layout import Shape
 from th_compat._lib import lib
 from th_compat._methods import names as naming
 from th_compat._methods.state import pointer_of
+from th_compat._ops import quirks
 from th_compat._ops.out import clone_arg, write_out
 from th_compat._tensor import Tensor, tensor_from_pointer
 
@@ -29,13 +28,6 @@ def view_as_real(input: Tensor) -> Tensor:
 def view_as_complex(input: Tensor) -> Tensor:
     """Return a complex view of a real tensor whose last dimension holds the two parts."""
     return tensor_from_pointer(lib.thx_tensor_view_as_complex(_unnamed(input, "view_as_complex")))
-
-
-def _view_or_reshape(self: Tensor, size: Shape = None, dtype: object = None) -> Tensor:
-    """A copy exists in any shape, even where a view does not."""
-    if type(size) is tuple or not (dtype or _dtype.find_dtype(size)):
-        return self.reshape(size)
-    return self.view(_dtype.as_dtype(dtype or size))
 
 
 # Each view, and what follows its name in the schema of each overload.
@@ -61,16 +53,19 @@ VIEWS: dict[str, tuple[Any, ...]] = {
     "view_as_complex": (view_as_complex, "()"),
     "view_as_real": (view_as_real, "()"),
 }
+_VIEWS_TO_COPY = {"narrow": quirks.narrow_to_copy, "view": quirks.view_to_copy}
 
 
 def _derive_copy(name: str) -> Callable[..., Any]:
-    view = _view_or_reshape if name == "view" else VIEWS[name][0]
+    view_to_write = _VIEWS_TO_COPY.get(name, VIEWS[name][0])
+    view_to_clone = quirks.as_strided_to_clone if name == "as_strided" else view_to_write
 
     def view_copy(input: Tensor, *args: Any, out: Any = None, **kwargs: Any) -> Any:
         if type(input) is not Tensor:
             pointer_of(input, "input")
-        result = view(input, *args, **kwargs)
-        return clone_arg(result) if out is None else write_out(out, result)
+        if out is None:
+            return clone_arg(view_to_clone(input, *args, **kwargs))
+        return write_out(out, view_to_write(input, *args, **kwargs))
 
     view_copy.__name__ = view_copy.__qualname__ = f"{name}_copy"
     view_copy.__module__ = "th_compat"

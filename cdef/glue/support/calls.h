@@ -7,11 +7,11 @@
 #undef Py_BEGIN_ALLOW_THREADS
 #undef Py_END_ALLOW_THREADS
 #define Py_BEGIN_ALLOW_THREADS {
-#define Py_END_ALLOW_THREADS                     \
-  }                                              \
-  if (PyErr_Occurred()) {                        \
-    free_converted_arguments(large_args_free);   \
-    return NULL;                                 \
+#define Py_END_ALLOW_THREADS                   \
+  }                                            \
+  if (PyErr_Occurred()) {                      \
+    free_converted_arguments(large_args_free); \
+    return NULL;                               \
   }
 
 /* A wrapper with pointer arguments shadows this with its own list of allocations. */
