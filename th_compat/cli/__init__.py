@@ -3,11 +3,11 @@
 import argparse
 from collections.abc import Sequence
 
-from th_compat.cli import _config
+from th_compat.cli import _config, _exec
 
 __all__ = ["main"]
 
-_COMMANDS = [_config]
+_COMMANDS = [_config, _exec]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
