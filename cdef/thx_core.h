@@ -87,6 +87,25 @@ typedef struct THAllocator {
 typedef int thx_device;
 enum { THX_DEVICE_CPU = -1, THX_DEVICE_META = -2 };
 
+/* What a backend may be asked about the calling thread. */
+typedef int thx_query;
+enum {
+  THX_QUERY_DEVICE = 0, /* the current device */
+  THX_QUERY_STREAM = 1, /* the current cudaStream_t of `device` */
+  THX_QUERY_SEED = 2    /* a seed for one random operation that is computed on the host */
+};
+
+/* A tensor that has elements, or a number: a Long or Double of rank 0 on the cpu. */
+typedef struct thx_backend_operand {
+  thx_dtype dtype;
+  thx_device device;
+  void *data;     /* the first element */
+  int64_t nbytes; /* from there to the end of the last */
+  int rank;
+  const int64_t *size;
+  const int64_t *stride;
+} thx_backend_operand;
+
 /* What serves the cuda devices. Later releases may append entries, which are all optional. */
 typedef struct thx_backend {
   size_t struct_size; /* sizeof(thx_backend) */
@@ -98,6 +117,14 @@ typedef struct thx_backend {
   /* Either side may be the cpu, whose memory must be done with when this returns. */
   thx_status (*transfer)(void *context, thx_device to_device, void *to, thx_device from_device,
                          const void *from, int64_t nbytes);
+  /* Without this, or with THX_ERROR_UNSUPPORTED, the answers are 0 but for a random seed. */
+  thx_status (*query)(void *context, thx_query query, thx_device device, int64_t *answer);
+  /* Runs "copy", "fill", or the TH math function `name`. The operands are its result, the tensors
+   * that it reads, its values, and its dimension. Only a product's shapes are unchecked. The result
+   * overlaps no input but as the very same view. Return THX_ERROR_UNSUPPORTED, having written
+   * nothing, to have the work done on the host. */
+  thx_status (*run)(void *context, const char *name, int count,
+                    const thx_backend_operand *operands);
 } thx_backend;
 
 /* Copies the table. Storages keep the backend that allocated them. NULL unregisters. */

@@ -5,6 +5,7 @@
 
 #include "kernels/copy_direct.h"
 #include "kernels/copy_plan.h"
+#include "kernels/offload.h"
 
 #define CLONE_ADVICE "Please clone() the tensor before performing the operation."
 
@@ -146,6 +147,7 @@ static thx_status copy_broadcasting(copy_pair *pair, const thx_host_lock *lock) 
 thx_status thx_tensor_copy(thx_tensor *self, const thx_tensor *source, const thx_host_lock *lock) {
   thx_status status;
   if (thx_copy_directly(self, source, false, &status)) return status;
+  THX_OFFLOAD(self, source, thx_offload_copy(self, source, false));
   copy_pair pair;
   THX_TRY(pair_open(&pair, self, source));
   return pair_close(&pair, copy_broadcasting(&pair, lock));
@@ -174,6 +176,7 @@ static thx_status copy_flat(copy_pair *pair) {
 thx_status thx_tensor_copy_flat(thx_tensor *self, const thx_tensor *source) {
   thx_status status;
   if (thx_copy_directly(self, source, true, &status)) return status;
+  THX_OFFLOAD(self, source, thx_offload_copy(self, source, true));
   copy_pair pair;
   THX_TRY(pair_open(&pair, self, source));
   return pair_close(&pair, copy_flat(&pair));
@@ -184,6 +187,7 @@ thx_status thx_tensor_fill(thx_tensor *self, thx_dtype dtype, const void *value,
   THX_TRY(thx_dtype_check(dtype));
   THX_TRY(thx_require(value, "fill value"));
   if (thx_fill_directly(self, dtype, value)) return THX_OK;
+  THX_OFFLOAD(self, self, thx_offload_fill(self, dtype, value));
   thx_operand to, from;
   THX_TRY(thx_operand_open(&to, self, THX_WRITE));
   if (to.data) {

@@ -26,10 +26,10 @@ static thx_status reach_memory(thx_operand *self, thx_storage *storage, int64_t 
   if (self->device == THX_DEVICE_META) return THX_OK;
   THX_TRY(thx_require(storage->data, "storage's data pointer"));
   self->data = (char *)storage->data + begin;
-  return thx_device_is_cuda(self->device) ? stage(self, access) : THX_OK;
+  return THX_OK;
 }
 
-thx_status thx_operand_open(thx_operand *self, const thx_tensor *tensor, thx_access access) {
+thx_status thx_operand_locate(thx_operand *self, const thx_tensor *tensor, thx_access access) {
   int64_t end;
   THX_TRY(thx_tensor_load(tensor, &self->geometry));
   THX_TRY(thx_geometry_measure(&self->geometry, tensor->thx_type, &end));
@@ -41,6 +41,13 @@ thx_status thx_operand_open(thx_operand *self, const thx_tensor *tensor, thx_acc
   self->span = 0;
   thx_status status = end > 0 ? reach_memory(self, tensor->storage, end, access) : THX_OK;
   self->geometry.offset = 0;
+  return status == THX_OK ? THX_OK : thx_operand_close(self, status);
+}
+
+thx_status thx_operand_open(thx_operand *self, const thx_tensor *tensor, thx_access access) {
+  THX_TRY(thx_operand_locate(self, tensor, access));
+  if (THX_LIKELY(!thx_device_is_cuda(self->device)) || !self->data) return THX_OK;
+  thx_status status = stage(self, access);
   return status == THX_OK ? THX_OK : thx_operand_close(self, status);
 }
 

@@ -24,6 +24,9 @@ typedef struct {
  * tensor is staged through the host. After a failure there is nothing to close. */
 THX_MUST_CHECK thx_status thx_operand_open(thx_operand *self, const thx_tensor *tensor,
                                            thx_access access);
+/* The same without the staging: for a cuda tensor, `data` is an address on its device. */
+THX_MUST_CHECK thx_status thx_operand_locate(thx_operand *self, const thx_tensor *tensor,
+                                             thx_access access);
 /* If `status` is THX_OK, sends staged writes back to the device. Returns the first failure. */
 THX_MUST_CHECK thx_status thx_operand_close(thx_operand *self, thx_status status);
 

@@ -1,0 +1,21 @@
+/* Typed tensors in device memory: THCudaTensor, which holds floats, and its seven siblings. */
+#ifndef THX_THC_TENSOR_H
+#define THX_THC_TENSOR_H
+
+#include "../TH/THTensor.h"
+#include "THCStorage.h"
+
+/* As with THTensor, outside a generic file this names the untyped struct. */
+typedef thx_tensor THCRealTensor;
+#define THCTensor TH_CONCAT_3(TH, CReal, Tensor)
+#define THCTensor_(NAME) TH_CONCAT_4(TH, CReal, Tensor_, NAME)
+
+#define THC_DESC_BUFF_LEN TH_DESC_BUFF_LEN
+typedef THDescBuff THCDescBuff;
+
+THX_CUDA_TYPES(THX_DECLARE_STRUCT, Tensor)
+
+#define THC_GENERIC_FILE "generic/THCTensor.h"
+#include "THCGenerateAllTypes.h"
+
+#endif

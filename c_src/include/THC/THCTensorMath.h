@@ -1,0 +1,2 @@
+/* Math on THC tensors. */
+#include "THCTensor.h"
