@@ -36,7 +36,9 @@ class Placement:
         """Registers the device backend. Each call on CUDA tensors reads it first."""
         from th_compat._bridge import _cuda
 
-        return _cuda.install()
+        backend = _cuda.Backend(self)
+        backend.register()
+        return backend
 
 
 class _CudaMemory:
@@ -51,3 +53,13 @@ class _CudaMemory:
 
 
 current = Placement()
+
+
+@functools.cache
+def serve_cuda_once_started() -> None:
+    """Register the backend when torch starts CUDA, for functions that take no CUDA tensor.
+
+    Not before, since programs still set CUDA_VISIBLE_DEVICES after their imports.
+    """
+    if torch.version.cuda:
+        torch.cuda._lazy_call(lambda: current.backend)  # type: ignore[no-untyped-call]

@@ -14,6 +14,10 @@ def _wrap_function(function: Any, ffi: Any) -> Any:
     signature = _signature_of(function, ffi)
     if signature is None:
         return function
+    if "torch" in sys.modules:
+        from th_compat._bridge._placement import serve_cuda_once_started
+
+        serve_cuda_once_started()
     name = getattr(function, "__name__", "function")
     wrapper = bridged(function, name, signature)
     wrapper.__name__ = wrapper.__qualname__ = name
