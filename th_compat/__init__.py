@@ -101,6 +101,7 @@ view_as_real_copy = _COPIES["view_as_real"]
 
 # Imported at first use, to keep `import th_compat` quick: a module, and a name in it or None.
 _LAZY = {
+    "cdll": ("_cdll", "cdll"),
     "ffi": ("ffi", None),
     "lib": ("raw", "lib"),
     "ops": ("ops", None),
