@@ -68,10 +68,10 @@ def _pointer(value: Any, spelling: str) -> Any:
     kind = c_type(spelling)
     if spelling == "long*" and isinstance(value, (list, tuple)):
         return _int_array(value)
-    if spelling == "char*" and isinstance(value, (str, os.PathLike)):
-        value = os.fsencode(value)
-    if spelling == "char*" and isinstance(value, (bytes, ctypes.c_char_p, ctypes.Array)):
-        return ctypes.cast(value, kind)  # type: ignore[arg-type]
+    if spelling == "char*" and isinstance(value, (str, bytes, os.PathLike)):
+        value = ctypes.create_string_buffer(os.fsencode(value))  # a cast keeps only this alive
+    if spelling == "char*" and isinstance(value, (ctypes.c_char_p, ctypes.Array)):
+        return ctypes.cast(value, kind)
     if isinstance(value, (str, bytes)) and spelling != "void*":  # c_void_p would take it
         raise TypeError(f"expected {spelling}, not {type(value).__name__}")
     return ctypes.cast(value, kind) if isinstance(value, (int, ctypes.c_void_p)) else value
