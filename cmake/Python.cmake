@@ -12,6 +12,7 @@ add_custom_command(
 
 Python_add_library(_binding MODULE USE_SABI 3.10 WITH_SOABI _binding.c ${glue_sources})
 target_link_libraries(_binding PRIVATE TH)
+target_compile_options(_binding PRIVATE -fno-plt)
 set_source_files_properties(${glue_sources} PROPERTIES COMPILE_OPTIONS "${THX_WARNINGS}")
 set_target_properties(_binding PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 install(TARGETS _binding LIBRARY DESTINATION th_compat)

@@ -10,7 +10,7 @@ from th_compat._lib import lib
 CPU: int = lib.THX_DEVICE_CPU
 META: int = lib.THX_DEVICE_META
 
-_CODES: dict[object, int] = {None: CPU, "cpu": CPU, "meta": META}
+DEVICE_CODES: dict[object, int] = {None: CPU, "cpu": CPU, "meta": META}
 _MAX_INDEX = 127
 
 
@@ -73,10 +73,10 @@ def _parse(spelling: Any) -> tuple[str, int | None]:
 def device_code(spelling: object) -> int:
     """Return the C library's number for a device in any spelling. None is the cpu."""
     try:
-        return _CODES[spelling]
+        return DEVICE_CODES[spelling]
     except (KeyError, TypeError):
         parsed = spelling if isinstance(spelling, device) else device(spelling)
-    return _CODES.get(parsed.type, parsed.index or 0)
+    return DEVICE_CODES.get(parsed.type, parsed.index or 0)
 
 
 _HOST_DEVICES = {CPU: device("cpu"), META: device("meta")}

@@ -93,7 +93,7 @@ preserve_format = _define(memory_format, "preserve_format")
 strided = _define(layout, "strided")
 sparse_coo = _define(layout, "sparse_coo")
 
-_FORMAT_CODES: dict[object, int] = {
+FORMAT_CODES: dict[object, int] = {
     None: lib.THX_FORMAT_NONE,
     contiguous_format: lib.THX_FORMAT_CONTIGUOUS,
     channels_last: lib.THX_FORMAT_CHANNELS_LAST,
@@ -113,10 +113,10 @@ def _find(kind: type[_Kind], spelling: object) -> _Kind:
 def format_code(spelling: object) -> int:
     """Return the C library's number for a memory format. None is the function's default."""
     try:
-        return _FORMAT_CODES[spelling]
+        return FORMAT_CODES[spelling]
     except (KeyError, TypeError):
         pass
-    return _FORMAT_CODES[_find(memory_format, spelling)]
+    return FORMAT_CODES[_find(memory_format, spelling)]
 
 
 def format_label(spelling: object) -> str:

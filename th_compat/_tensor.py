@@ -166,7 +166,7 @@ def construct(args: tuple[Any, ...], dtype: _dtype.dtype, device: int) -> Tensor
         return construct((), dtype, device).set_(source)
     if isinstance(source, Size):
         args = source
-    elif isinstance(source, (list, tuple, range)) or getattr(source, "ndim", 0):
+    elif isinstance(source, (list, tuple, range)) or getattr(source, "ndim", 0) > 0:
         return tensor_from_pointer(
             lib.thx_tensor_alias(_numbers.from_nested(source, dtype, device))
         )

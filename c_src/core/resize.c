@@ -46,7 +46,9 @@ thx_status thx_tensor_set_storage(thx_tensor *self, thx_storage *storage, int64_
   thx_shape old = thx_tensor_shape(self);
   if (planned == THX_OK && thx_geometry_has_sizes(&geometry, old.rank, old.size) &&
       (!stride || thx_lists_equal(rank, old.stride, stride))) {
-    THX_TRY(thx_geometry_check_fit(&geometry, self->thx_type, storage));
+    thx_geometry asked = {.offset = offset};
+    THX_TRY(thx_geometry_shape(&asked, rank, size, stride));
+    THX_TRY(thx_geometry_check_fit_as(&asked, self->thx_type, storage, stride));
   }
   THX_TRY(thx_device_mismatch(thx_tensor_home(self), storage->device));
   THX_TRY(planned);

@@ -43,8 +43,8 @@ thx_status thx_storage_check_holds(const thx_storage *storage, int64_t nbytes) {
       nbytes, held);
 }
 
-thx_status thx_geometry_check_fit(const thx_geometry *geometry, thx_dtype dtype,
-                                  const thx_storage *storage) {
+thx_status thx_geometry_check_fit_as(const thx_geometry *geometry, thx_dtype dtype,
+                                     const thx_storage *storage, bool has_strides) {
   int64_t nbytes, held = thx_storage_nbytes(storage);
   THX_TRY(thx_geometry_measure(geometry, dtype, &nbytes));
   if (nbytes <= held) return THX_OK;
@@ -52,8 +52,13 @@ thx_status thx_geometry_check_fit(const thx_geometry *geometry, thx_dtype dtype,
       "setStorage: sizes %s, strides %s, storage offset %ld, and itemsize %ld requiring a storage "
       "size of %ld are out of bounds for storage of size %ld",
       thx_list_text(geometry->rank, geometry->size).text,
-      thx_list_text(geometry->rank, geometry->stride).text, geometry->offset,
+      thx_list_text(has_strides ? geometry->rank : 0, geometry->stride).text, geometry->offset,
       thx_element_size(dtype), nbytes, held);
+}
+
+thx_status thx_geometry_check_fit(const thx_geometry *geometry, thx_dtype dtype,
+                                  const thx_storage *storage) {
+  return thx_geometry_check_fit_as(geometry, dtype, storage, true);
 }
 
 thx_status thx_tensor_data(const thx_tensor *self, void **data) {

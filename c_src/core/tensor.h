@@ -32,6 +32,9 @@ THX_MUST_CHECK thx_status thx_tensor_load(const thx_tensor *self, thx_geometry *
 THX_MUST_CHECK thx_status thx_storage_check_holds(const thx_storage *storage, int64_t nbytes);
 THX_MUST_CHECK thx_status thx_geometry_check_fit(const thx_geometry *geometry, thx_dtype dtype,
                                                  const thx_storage *storage);
+/* The same. Without `has_strides`, the message shows none, as the caller gave none. */
+THX_MUST_CHECK thx_status thx_geometry_check_fit_as(const thx_geometry *geometry, thx_dtype dtype,
+                                                    const thx_storage *storage, bool has_strides);
 
 /* Sets the sizes and strides that a resize of `self` gives: see thx_tensor_resize_strided. */
 THX_MUST_CHECK thx_status thx_tensor_plan_resize(const thx_tensor *self, int rank,

@@ -62,13 +62,18 @@ thx_tensor *thx_glue_clone(const thx_tensor *self, thx_dtype dtype, thx_device d
   return thx_tensor_clone(self, dtype, device, format, &thx_glue_gil);
 }
 
-int thx_glue_copy_if_alike(thx_tensor *out, const thx_tensor *source) {
-  int rank = thx_tensor_rank(source);
-  return rank == thx_tensor_rank(out) && thx_tensor_dtype(out) == thx_tensor_dtype(source) &&
-         thx_tensor_device(out) == thx_tensor_device(source) &&
-         (rank == 0 ||
-          !memcmp(thx_tensor_sizes(out), thx_tensor_sizes(source), rank * sizeof(int64_t))) &&
-         thx_tensor_copy(out, source, &thx_glue_gil) == THX_OK;
+static bool are_alike(const thx_tensor *first, const thx_tensor *second) {
+  int rank = thx_tensor_rank(first);
+  return rank == thx_tensor_rank(second) && thx_tensor_dtype(first) == thx_tensor_dtype(second) &&
+         thx_tensor_device(first) == thx_tensor_device(second) &&
+         !memcmp(thx_tensor_sizes(first), thx_tensor_sizes(second), rank * sizeof(int64_t));
+}
+
+int thx_glue_move_if_alike(thx_tensor *out, thx_tensor *source) {
+  bool moved =
+      source && are_alike(out, source) && thx_tensor_copy(out, source, &thx_glue_gil) == THX_OK;
+  thx_tensor_free(source);
+  return moved;
 }
 
 /* ---- From Python numbers ---- */

@@ -36,7 +36,8 @@ class Data(Views):
             names = naming.broadcast(self.names, other.names)
         if _copy(self._ptr, other._ptr):
             raise last_error()
-        self._names = names
+        if names:
+            self._names = names
         return self
 
     def fill_(self: _Self, value: Any) -> _Self:

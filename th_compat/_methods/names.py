@@ -94,16 +94,11 @@ def broadcast(first: Names, second: Names) -> Names | None:
     rank = max(len(first), len(second))
     result = []
     for left, right in zip(padded(first, rank), padded(second, rank), strict=True):
-        if left != right and ((left and right) or left in filter(None, second)):
-            raise _misaligned(first, second)
-        if left != right and right in filter(None, first):
-            raise _misaligned(first, second)
+        is_elsewhere = (left and left in second) or (right and right in first)
+        if left != right and ((left and right) or is_elsewhere):
+            raise RuntimeError(
+                f"Error when attempting to broadcast dims {list(first)} and dims {list(second)}: "
+                "the names do not line up from the right"
+            )
         result.append(left or right)
     return compact(result)
-
-
-def _misaligned(first: Names, second: Names) -> RuntimeError:
-    return RuntimeError(
-        f"Error when attempting to broadcast dims {list(first)} and dims {list(second)}: "
-        "the names do not line up from the right"
-    )

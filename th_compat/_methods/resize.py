@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-from th_compat._layout import Shape, format_code, integers
+from th_compat._layout import FORMAT_CODES, Shape, format_code, integers
 from th_compat._lib import check, last_error, lib, owned
 from th_compat._methods import names as naming
 from th_compat._methods.state import State
@@ -28,7 +28,11 @@ class Resizing(State):
         """
         if more:
             size = (size, *more)
-        code = 0 if memory_format is None else format_code(memory_format)
+        code = (
+            0
+            if memory_format is None
+            else FORMAT_CODES.get(memory_format) or format_code(memory_format)
+        )
         if self._names:
             naming.check_resize(self._names, self.shape, integers(size), memory_format)
         if _resize(self._ptr, id(size), code):

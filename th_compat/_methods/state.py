@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from th_compat._tensor import Tensor
 
 _allocate = object.__new__
-_free = lib.thx_tensor_free
 _tensor_class: type[Tensor]
 
 
@@ -57,9 +56,11 @@ class State:
     requires_grad: ClassVar[bool] = False
     layout: ClassVar[_layout.layout] = _layout.strided
 
-    def __del__(self) -> None:
-        pointer, self._ptr = self._ptr, NULL  # another finalizer in a cycle may still reach us
-        _free(pointer)
+    # The defaults outlive the module's globals, which are cleared at exit.
+    def __del__(self, free: Any = lib.thx_tensor_free, null: Pointer = NULL) -> None:
+        pointer = self._ptr
+        self._ptr = null  # another finalizer in a cycle may still reach this object
+        free(pointer)
 
     def _live(self) -> Pointer:
         """Return the pointer, for the C queries, which would answer for NULL too."""
@@ -122,8 +123,8 @@ class State:
         shape = self.shape
         if dim is None:
             return shape
-        is_plain = type(dim) is int and 0 <= dim < len(shape)
-        size: int = tuple.__getitem__(shape, dim if is_plain else self._wrap_dim(dim))  # type: ignore[call-overload]
+        is_plain = type(dim) is int and -len(shape) <= dim < len(shape)
+        size: int = shape[dim if is_plain else self._wrap_dim(dim)]  # type: ignore[index]
         return size
 
     @overload

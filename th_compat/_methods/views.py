@@ -171,7 +171,7 @@ class Views(State):
 
     def split(self, split_size: int | Sequence[int], dim: int | str = 0) -> tuple[Tensor, ...]:
         """Cut one dimension into pieces of one size, but for the last, or of the listed sizes."""
-        if isinstance(split_size, Sequence) or getattr(split_size, "ndim", 0):
+        if isinstance(split_size, Sequence) or getattr(split_size, "ndim", 0) > 0:
             return self.split_with_sizes(split_size, dim)
         (piece,) = integers(split_size, "split_size")
         if piece < 0 and self.dim():

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from th_compat import _dtype, _exchange, _numbers
-from th_compat._device import CPU, META, device_code
+from th_compat._device import DEVICE_CODES, META, device_code
 from th_compat._dtype import as_dtype
 from th_compat._layout import Shape, as_layout, format_code, integers, is_strided
 from th_compat._lib import check, lib
@@ -45,7 +45,7 @@ def empty(
     if more:
         size = (size, *more)
     element = _FLOAT32 if dtype is None else as_dtype(dtype)._code
-    place = CPU if device is None else device_code(device)
+    place = DEVICE_CODES.get(device) or device_code(device)
     format = 0 if memory_format is None else format_code(memory_format)
     if layout is not None or pin_memory:
         check_options(layout, place, pin_memory)
@@ -73,7 +73,7 @@ def empty_strided(
 ) -> Tensor:
     """Return a tensor with the given strides, on a storage that just fits. Elements are unset."""
     element = _FLOAT32 if dtype is None else as_dtype(dtype)._code
-    place = CPU if device is None else device_code(device)
+    place = DEVICE_CODES.get(device) or device_code(device)
     if layout is not None or pin_memory:
         check_options(layout, place, pin_memory)
         if not is_strided(layout):

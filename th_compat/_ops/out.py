@@ -113,7 +113,7 @@ def write_out(out: Any, result: Any) -> Tensor | None:
         if (
             type(out) is Tensor
             and not (out._names or result._names)
-            and lib.thx_glue_copy_if_alike(out._ptr, result._ptr)
+            and lib.thx_glue_move_if_alike(out._ptr, lib.thx_tensor_alias(result._ptr))
         ):
             return out
         outs, results = [out], [result]

@@ -23,11 +23,11 @@ class SparseTensor(Tensor):
     is_sparse = True
     layout = _layout.sparse_coo
 
-    def __del__(self) -> None:
+    def __del__(self, *unused: Any) -> None:
         """There is no C tensor to free."""
 
     @property
-    def _ptr(self) -> NoReturn:  # type: ignore[override]
+    def _ptr(self) -> NoReturn:
         raise NotImplementedError(
             "Cannot access storage of a sparse tensor: this operation needs to_dense() first"
         )

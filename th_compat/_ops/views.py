@@ -53,18 +53,40 @@ VIEWS: dict[str, tuple[Any, ...]] = {
     "view_as_complex": (view_as_complex, "()"),
     "view_as_real": (view_as_real, "()"),
 }
-_VIEWS_TO_COPY = {"narrow": quirks.narrow_to_copy, "view": quirks.view_to_copy}
+_VIEWS_TO_COPY: dict[str, Callable[..., Any]] = {
+    "narrow": quirks.narrow_to_copy,
+    "view": quirks.view_to_copy,
+}
+# The views of one shape, as C functions. They spare a well-formed `out` the making of a Tensor.
+_SHAPE_VIEWS = {
+    "expand": lib.thx_glue_expand,
+    "permute": lib.thx_glue_permute,
+    "view": lib.thx_glue_view,
+}
+_move_if_alike = lib.thx_glue_move_if_alike
 
 
 def _derive_copy(name: str) -> Callable[..., Any]:
-    view_to_write = _VIEWS_TO_COPY.get(name, VIEWS[name][0])
-    view_to_clone = quirks.as_strided_to_clone if name == "as_strided" else view_to_write
+    view_to_write: Callable[..., Any] = _VIEWS_TO_COPY.get(name) or VIEWS[name][0]
+    view_to_clone: Callable[..., Any] = view_to_write
+    if name == "as_strided":
+        view_to_clone = quirks.as_strided_to_clone
+    shape_view = _SHAPE_VIEWS.get(name)
 
     def view_copy(input: Tensor, *args: Any, out: Any = None, **kwargs: Any) -> Any:
         if type(input) is not Tensor:
             pointer_of(input, "input")
         if out is None:
             return clone_arg(view_to_clone(input, *args, **kwargs))
+        if (
+            shape_view
+            and len(args) == 1
+            and type(args[0]) is tuple
+            and type(out) is Tensor
+            and not (kwargs or input._names or out._names)
+            and _move_if_alike(out._ptr, shape_view(input._ptr, id(args[0])))
+        ):
+            return out
         return write_out(out, view_to_write(input, *args, **kwargs))
 
     view_copy.__name__ = view_copy.__qualname__ = f"{name}_copy"

@@ -25,6 +25,20 @@ static void free_converted_arguments(struct _cffi_freeme_s *allocations) {
 #undef _cffi_to_c_i64
 #define _cffi_to_c_i64 thx_glue_int64_argument
 
+/* These only save time: nothing here reads errno, and most ints are small and plain. */
+#undef _cffi_restore_errno
+#undef _cffi_save_errno
+#define _cffi_restore_errno() (void)0
+#define _cffi_save_errno() (void)0
+
+static int int_argument(PyObject *object) {
+  int overflow = 0;
+  long value = PyLong_CheckExact(object) ? PyLong_AsLongAndOverflow(object, &overflow) : LONG_MAX;
+  return !overflow && value == (int)value ? (int)value : _cffi_to_c_i32(object);
+}
+#undef _cffi_to_c_i32
+#define _cffi_to_c_i32 int_argument
+
 /* Unguarded, bad input to these would abort the process. */
 #define THTensor_setStorage thx_glue_setStorage
 #define THTensor_resize thx_glue_resizeArrays
