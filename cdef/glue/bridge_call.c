@@ -106,7 +106,7 @@ static bool open_loan(borrow *self) {
 
 static bool open_direct(borrow *self) {
   void *address = PyLong_AsVoidPtr(item(self, DIRECT_ADDRESS));
-  if (!address) return PyErr_Occurred() ? false : refuse(self, "it is undefined");
+  if (!address) return false;
   self->is_direct = true;
   self->tensor = item(self, DIRECT_IS_STORAGE) == Py_True ? NULL : address;
   self->storage = self->tensor ? thx_tensor_storage(self->tensor) : address;

@@ -11,15 +11,16 @@ from th_compat._bridge._kind import (
     whole_storage,
 )
 from th_compat._bridge._parameter import Parameter
-from th_compat._lib import UNDEFINED_MESSAGE, Pointer, address, check, ffi, lib
+from th_compat._lib import Pointer, address, check, ffi, lib
 from th_compat._storage import Storage
 from th_compat._tensor import Tensor, tensor_from_pointer
 
 
 def describe_tensor(tensor: Tensor, parameter: Parameter) -> Description:
-    pointer = tensor._foreign_pointer()
-    if not pointer:
-        parameter.refuse(UNDEFINED_MESSAGE)
+    try:
+        pointer = tensor._foreign_pointer()
+    except RuntimeError as error:  # freed, or sparse
+        parameter.refuse(str(error))
     parameter.check(False, lib.thx_tensor_dtype(pointer), lib.thx_tensor_device(pointer))
     return KIND, address(pointer), False
 

@@ -56,7 +56,8 @@ class Parameter:
         else:
             return
         given = struct_name(is_storage, dtype, on_cuda)
-        raise TypeError(f"{self.label} must be '{self.ctype.cname}', not '{given} *': {advice}")
+        declared = self.ctype.cname.removeprefix("struct ")
+        raise TypeError(f"{self.label} must be '{declared}', not '{given} *': {advice}")
 
     def storage_dtype(self) -> int:
         """The type as which an untyped storage is read."""

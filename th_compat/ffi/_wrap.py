@@ -22,10 +22,16 @@ def _wrap_function(function: Any, ffi: Any) -> Any:
     wrapper = bridged(function, name, signature)
     wrapper.__name__ = wrapper.__qualname__ = name
     wrapper.__doc__ = function.__doc__
-    # The caller is the loader, which publishes the result. So pickle finds it by name.
-    wrapper.__module__ = sys._getframe(1).f_globals.get("__name__", __name__)
+    wrapper.__module__ = _module_being_run()  # the loader, where pickle will find it by name
     wrapper.__wrapped__ = function  # type: ignore[attr-defined]
     return wrapper
+
+
+def _module_being_run() -> str:
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__"))
 
 
 def _signature_of(function: Any, ffi: Any) -> Any:

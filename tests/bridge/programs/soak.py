@@ -1,0 +1,63 @@
+"""Makes COUNT calls, a tenth of them failing, and checks that nothing is left behind."""
+
+import gc
+import os
+import sys
+
+import bridge_probe as probe
+import numpy as np
+import torch
+
+import th_compat
+from th_compat._bridge import _native
+
+ONES, FIXED = torch.ones(8), torch.zeros(1).share_memory_()
+ARRAY = np.ones(8, np.float32)
+
+PASSING = [
+    lambda: probe.add(ONES, ONES, ONES.new()),
+    lambda: probe.add(ARRAY, ARRAY, np.empty(0, np.float32)),
+    lambda: probe.add(ONES, ARRAY, th_compat.empty(0)),
+    lambda: probe.resize(torch.empty(0).data, 3, 3, 1),
+    lambda: probe.doubled(ONES),
+    lambda: probe.row(ARRAY.reshape(2, 4), 1),
+    lambda: probe.set_to_new(torch.ones(1), 4),
+    lambda: probe.keep(torch.ones(4)),
+    lambda: probe.identity(ONES, 1),
+]
+FAILING = [
+    lambda: probe.add(ONES, FIXED, ONES.new()),
+    lambda: probe.resize_then_fail(ONES.new(), 4),
+    lambda: probe.resize(FIXED, 4, 4, 0),
+    lambda: probe.add(ONES, ONES, ONES.double()),
+    lambda: probe.transpose(ARRAY.reshape(2, 4)),
+]
+
+
+def run(count):
+    for turn in range(count // 10):
+        for call in PASSING:
+            call()
+        try:
+            FAILING[turn % len(FAILING)]()
+        except (torch.FatalError, TypeError):
+            continue
+        raise AssertionError("the call did not fail")
+    probe.release()
+
+
+def footprint():
+    with open("/proc/self/statm") as file:
+        resident = int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return resident, sys.getallocatedblocks()
+
+
+count = int(sys.argv[1])
+gc.disable()  # so that a reference cycle counts as a leak
+run(5000)
+before = footprint()
+run(count)
+resident, blocks = (after - start for after, start in zip(footprint(), before, strict=True))
+loans = _native.count_loans()
+print(f"{count} calls: {resident:+} resident bytes, {blocks:+} Python blocks, {loans} loans")
+assert resident < 128 * 1024 and blocks < 200 and loans == 0

@@ -1,0 +1,102 @@
+"""`x.data` and `Variable(x)` share a resize with `x`, as they did up to torch 1.0."""
+
+import copy
+import gc
+import pickle
+import weakref
+
+import pytest
+import torch
+from torch.autograd import Variable
+
+from th_compat._bridge import _aliases
+from th_compat.ffi._torch_patches import install
+
+install()
+
+
+def test_c_resizes_through_data(probe, recwarn):
+    tensor = torch.FloatTensor()
+    variable = Variable(tensor)
+    probe.resize(variable.data, 2, 3, 1)
+    assert variable.tolist() == tensor.tolist() == [[1] * 3] * 2
+    assert not recwarn
+
+
+def test_c_resizes_the_tensor_inside_a_variable(probe):
+    tensor = torch.zeros(1)
+    variable = Variable(tensor, requires_grad=True)
+    probe.set_to_new(tensor, 3)
+    variable.sum().backward()
+    assert (variable.tolist(), variable.grad.tolist()) == ([0, 1, 2], [1, 1, 1])
+
+
+def test_python_resizes_through_data():
+    weight = torch.nn.Parameter(torch.ones(6))
+    weight.data.resize_(2, 3)
+    assert weight.shape == (2, 3)
+    weight.data.data.resize_as_(torch.empty(3, 4)).fill_(2)
+    weight.sum().backward()
+    assert weight.grad.shape == (3, 4)
+    assert weight.sum() == 24
+
+
+def test_views_and_former_aliases_keep_their_shape(probe):
+    tensor = torch.zeros(4)
+    view, data = tensor[:], tensor.data
+    probe.resize(tensor.data, 2, 2, 1)
+    assert (tensor.shape, data.shape, view.shape) == ((2, 2), (2, 2), (4,))
+    tensor.data = torch.zeros(2, 2)
+    probe.resize(data, 3, 3, 1)
+    assert tensor.shape == (2, 2)
+
+
+def test_current_code_may_resize_a_tensor_whose_data_it_holds():
+    tensor = torch.zeros(4)
+    data = tensor.data
+    tensor.resize_(2)
+    tensor.detach().resize_(1)
+    assert (tensor.shape, data.shape) == ((2,), (4,))
+
+
+@pytest.mark.parametrize("alias", [torch.Tensor.detach, torch.nn.Parameter])
+def test_a_resize_that_cannot_be_shared_warns(fresh, alias):
+    tensor = torch.empty(0)
+    other = alias(tensor)
+    with pytest.warns(UserWarning, match="another tensor on its storage stays empty"):
+        fresh("resize")(tensor, 2, 2, 0)
+    assert (tensor.shape, other.shape) == ((2, 2), (0,))
+
+
+def test_data_keeps_neither_its_tensor_nor_a_record_alive():
+    gc.collect()
+    before = len(_aliases._members)
+    loss = torch.ones(1, requires_grad=True) * 2
+    data, alive = loss.data, weakref.ref(loss)
+    del loss
+    assert alive() is None
+    assert (data, len(_aliases._members)) == (2, before)
+
+
+def test_data_is_still_an_ordinary_tensor():
+    first, second = torch.nn.Parameter(torch.ones(2)), torch.nn.Parameter(torch.zeros(3))
+    for data in (pickle.loads(pickle.dumps(first.data)), copy.deepcopy(first.data)):
+        assert (type(data), data.requires_grad, vars(data)) == (torch.Tensor, False, {})
+    torch.utils.swap_tensors(first, second)
+    assert first.shape == (3,)
+    assert torch.ones(2).to_sparse().data.is_sparse
+    assert Variable().shape == (0,)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_torch_compile_and_subclasses_still_see_data_and_resize():
+    def step(x):
+        x.data.mul_(2)
+        return x.data + 1
+
+    assert torch.compile(step, backend="eager", fullgraph=True)(torch.ones(2)).tolist() == [3, 3]
+
+    class Image(torch.Tensor):
+        pass
+
+    assert type(torch.ones(2).as_subclass(Image).data.resize_(1)) is Image
