@@ -10,12 +10,13 @@
 /* The items of a description. One of our own objects stops after DIRECT_IS_STORAGE. */
 enum { KIND, OWNER, KEY, DATA, NBYTES, DTYPE, DEVICE, OFFSET, SIZES, STRIDES, ITEM_COUNT };
 enum { DIRECT_ADDRESS = 1, DIRECT_IS_STORAGE };
-enum { INLINE_BORROWS = 12 };
+enum { INLINE_BORROWS = 12, RECENT_POINTERS = 251 };
 
 typedef struct {
   PyObject *argument, *parameter; /* borrowed */
   PyObject *description;
-  bool is_direct;       /* our own object, which needs no loan */
+  bool is_direct; /* our own object, which needs no loan */
+  thx_loan *loan;
   thx_tensor *tensor;   /* NULL for a storage argument */
   thx_storage *storage; /* as it was before the call; we hold a reference */
   int64_t nbytes;
@@ -98,8 +99,11 @@ static bool open_loan(borrow *self) {
   };
   if (PyErr_Occurred()) return false;
   self->nbytes = terms.nbytes;
-  self->storage = terms.owner == Py_None ? thx_storage_new(terms.dtype, terms.device, 0)
-                                         : thx_loan_borrow(&terms);
+  if (terms.owner == Py_None) {
+    self->storage = thx_storage_new(terms.dtype, terms.device, 0);
+  } else if ((self->loan = thx_loan_enter(&terms))) {
+    thx_storage_retain(self->storage = thx_loan_storage(self->loan));
+  }
   if (!self->storage) return refuse(self, thx_error_message());
   return item(self, SIZES) == Py_None || open_tensor(self);
 }
@@ -134,6 +138,7 @@ static bool open_borrow(borrow *self) {
 static void close_borrow(borrow *self) {
   if (!self->is_direct) thx_tensor_free(self->tensor);
   thx_storage_free(self->storage);
+  if (self->loan) thx_loan_leave(self->loan);
   Py_DECREF(self->description);
 }
 
@@ -150,6 +155,23 @@ static borrow *borrow_once(call *self, PyObject *argument, PyObject *parameter,
   return open_borrow(fresh) ? fresh : NULL;
 }
 
+/* malloc gives the next call the same few addresses, so their cffi pointers are worth keeping. */
+static PyObject *pointer_to(call *self, void *address) {
+  static struct {
+    void *address;
+    PyObject *pointer;
+  } recent[RECENT_POINTERS];
+  size_t slot = (uintptr_t)address / sizeof(max_align_t) % RECENT_POINTERS;
+  if (recent[slot].address != address) {
+    PyObject *pointer = PyObject_CallFunction(self->cast, "N", PyLong_FromVoidPtr(address));
+    if (!pointer) return NULL;
+    Py_XDECREF(recent[slot].pointer);
+    recent[slot].address = address;
+    recent[slot].pointer = pointer;
+  }
+  return Py_NewRef(recent[slot].pointer);
+}
+
 static PyObject *convert(call *self, PyObject *argument, PyObject *parameter) {
   if (PyLong_CheckExact(argument) || PyFloat_CheckExact(argument)) return Py_NewRef(argument);
   PyObject *describe = PyObject_GetItem(self->describers, (PyObject *)Py_TYPE(argument));
@@ -162,11 +184,7 @@ static PyObject *convert(call *self, PyObject *argument, PyObject *parameter) {
     return Py_NewRef(argument);
   }
   borrow *borrowed = borrow_once(self, argument, parameter, description);
-  PyObject *address = borrowed ? PyLong_FromVoidPtr(address_of(borrowed)) : NULL;
-  if (!address) return NULL;
-  PyObject *pointer = PyObject_CallFunctionObjArgs(self->cast, address, NULL);
-  Py_DECREF(address);
-  return pointer;
+  return borrowed ? pointer_to(self, address_of(borrowed)) : NULL;
 }
 
 /* The last parameter stands for all further arguments. */

@@ -7,13 +7,13 @@
 /* How many dormant loans one call polls, so that a leaking extension does not get ever slower. */
 enum { DORMANT_POLLS = 16 };
 
-typedef struct loan {
-  struct loan *previous, *next;
+typedef struct thx_loan {
+  struct thx_loan *previous, *next;
   thx_storage *storage;
   PyObject *kind, *owner;
   void *key;
+  int calls;     /* a loan that is in none has been retained by C */
   int visitors;  /* Python may run during a walk: a visited loan stays where it is */
-  bool retained; /* it has outlived a call */
   bool returned; /* no storage refers to it any more */
 } loan;
 
@@ -21,6 +21,7 @@ typedef struct loan {
 static loan active = {.previous = &active, .next = &active};
 static loan dormant = {.previous = &dormant, .next = &dormant};
 static Py_ssize_t loan_count;
+static unsigned long growths;
 static bool detached;
 
 static void move_to(loan *list, loan *self) {
@@ -56,6 +57,11 @@ static bool read_location(PyObject *location, void **data, long long *nbytes) {
   return true;
 }
 
+/* A storage is busy only while another thread resizes it or runs an operation on it. */
+static bool rebind_unless_busy(loan *self, void *data, int64_t nbytes) {
+  return is_in_place(self) && thx_storage_rebind(self->storage, data, nbytes) == THX_OK;
+}
+
 /* Kind.try_grow has recorded the cause of a failure, as an allocator should. */
 static void *grow_owner(loan *self, ptrdiff_t wanted) {
   void *data = NULL;
@@ -63,10 +69,10 @@ static void *grow_owner(loan *self, ptrdiff_t wanted) {
   PyObject *location = PyObject_CallMethod(self->kind, "try_grow", "On", self->owner, wanted);
   if (location && location != Py_None && read_location(location, &data, &nbytes)) {
     for (loan *other = active.next; other != &active; other = other->next) {
-      bool is_sibling = other != self && other->key == self->key && is_in_place(other);
-      if (is_sibling && thx_storage_rebind(other->storage, data, nbytes) != THX_OK) continue;
+      if (other != self && other->key == self->key) rebind_unless_busy(other, data, nbytes);
     }
   }
+  growths++;
   if (PyErr_Occurred()) PyErr_WriteUnraisable(self->kind);
   Py_XDECREF(location);
   return data;
@@ -86,47 +92,53 @@ static void *grow(void *context, void *data, ptrdiff_t nbytes) {
   return grown;
 }
 
-static bool follow(loan *self, PyObject *location) {
+/* Another thread can grow the memory while Python looks for it. */
+static bool follow(loan *self) {
   void *data;
   long long nbytes;
-  if (!read_location(location, &data, &nbytes)) return false;
-  if (thx_storage_rebind(self->storage, data, nbytes) == THX_OK) return true;
-  PyErr_Format(PyExc_RuntimeError, "a storage that C has retained was resized: %s",
-               thx_error_message());
-  return false;
+  unsigned long seen;
+  do {
+    seen = growths;
+    PyObject *location = PyObject_CallMethod(self->kind, "locate", "O", self->owner);
+    bool found = location && read_location(location, &data, &nbytes);
+    Py_XDECREF(location);
+    if (!found) return false;
+  } while (seen != growths);
+  rebind_unless_busy(self, data, nbytes);
+  return true;
+}
+
+static bool is_out_of_reach(loan *self) {
+  if (Py_REFCNT(self->owner) > 1) return false;
+  PyObject *is_shared = PyObject_CallMethod(self->kind, "is_shared", "O", self->owner);
+  Py_XDECREF(is_shared);
+  return is_shared == Py_False && Py_REFCNT(self->owner) == 1;
 }
 
 bool thx_loans_refresh(void) {
   for (loan *self = active.next, *next; self != &active; self = next) {
     next = self->next;
-    if (!self->retained || !is_in_place(self)) continue;
-    bool is_sole_holder = Py_REFCNT(self->owner) == 1;
+    if (self->calls || !is_in_place(self)) continue;
     self->visitors++;
-    PyObject *result = PyObject_CallMethod(self->kind, "locate", "O", self->owner);
-    bool ok = result && (!is_in_place(self) || follow(self, result));
-    Py_XDECREF(result);
-    result = ok && is_sole_holder ? PyObject_CallMethod(self->kind, "is_shared", "O", self->owner)
-                                  : NULL;
+    bool was_out_of_reach = is_out_of_reach(self);
+    bool followed = !PyErr_Occurred() && follow(self);
     self->visitors--;
+    if (!followed) return false;
     next = self->next;
-    if (result == Py_False && !self->visitors && Py_REFCNT(self->owner) == 1) {
-      move_to(&dormant, self);
-    }
-    Py_XDECREF(result);
-    if (PyErr_Occurred()) return false;
+    if (was_out_of_reach && !self->visitors && Py_REFCNT(self->owner) == 1) move_to(&dormant, self);
   }
   return true;
 }
 
 /* ---- Lifetime ---- */
 
-thx_storage *thx_loan_borrow(const thx_loan_terms *terms) {
+loan *thx_loan_enter(const thx_loan_terms *terms) {
   for (loan *self = active.previous; self != &active; self = self->previous) {
     if (self->key == terms->key && is_in_place(self) &&
         thx_storage_dtype(self->storage) == terms->dtype) {
       if (thx_storage_rebind(self->storage, terms->data, terms->nbytes) != THX_OK) return NULL;
-      thx_storage_retain(self->storage);
-      return self->storage;
+      self->calls++;
+      return self;
     }
   }
   loan *self = malloc(sizeof *self);
@@ -139,15 +151,19 @@ thx_storage *thx_loan_borrow(const thx_loan_terms *terms) {
                  .storage = storage,
                  .kind = Py_NewRef(terms->kind),
                  .owner = Py_NewRef(terms->owner),
-                 .key = terms->key};
+                 .key = terms->key,
+                 .calls = 1};
   move_to(&active, self);
   loan_count++;
-  thx_storage_retain(storage);
-  return storage;
+  return self;
 }
 
+void thx_loan_leave(loan *self) { self->calls--; }
+
+thx_storage *thx_loan_storage(const loan *self) { return self->storage; }
+
 static bool is_over(loan *self) {
-  if (self->visitors) return false;
+  if (self->calls || self->visitors) return false;
   if (thx_storage_use_count(self->storage) == 1) {
     thx_storage *storage = self->storage;
     self->storage = NULL;
@@ -163,7 +179,6 @@ static void collect(Py_ssize_t dormant_polls) {
   for (loan *self = active.next, *next; self != &active; self = next) {
     bool ended = is_over(self);
     next = self->next;
-    self->retained = true;
     if (ended) move_to(&over, self);
   }
   while (dormant_polls-- > 0 && dormant.next != &dormant) {

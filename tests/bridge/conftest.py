@@ -70,7 +70,7 @@ def run_script(probe_folder, tmp_path):
             cwd=tmp_path,
             capture_output=True,
             text=True,
-            timeout=600,
+            timeout=300,
         )
         assert not check or process.returncode == 0, process.stdout + process.stderr
         return process

@@ -21,7 +21,7 @@ def _pass_through(argument: object, parameter: Parameter) -> Description:
 
 
 class _Describers(dict[type, Describer]):
-    """By the type of an argument. A library that nobody has imported cannot be the source of one."""
+    """By the type of an argument. It cannot come from a library that nobody has imported."""
 
     def __missing__(self, cls: type) -> Describer:
         return self.setdefault(cls, self._find(cls))
@@ -66,7 +66,7 @@ class _Site:
         return th_error(str(error)) if type(error) is RuntimeError else error
 
     def receive(self, kind: Kind | None, returned: int) -> Any:
-        """Take over a returned reference. `kind` is that of the first tensor among the arguments."""
+        """Take over a returned reference. `kind` is that of the first tensor argument."""
         if not returned:
             return None
         kind = kind or _default_kind()

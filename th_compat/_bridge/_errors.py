@@ -30,14 +30,18 @@ def th_error(message: str) -> BaseException:
     failure: tuple[BaseException, str] | None = vars(_callback).pop("failure", None)
     if failure and failure[1] in message:
         return failure[0]
-    fatal_error = getattr(sys.modules.get("torch"), "FatalError", None)
-    return (_also(fatal_error) if fatal_error else THError)(message)
+    return (_fatal_error() if sys.modules.get("torch") else THError)(message)
 
 
 @functools.cache
-def _also(fatal_error: type[Exception]) -> type[THError]:
-    def __reduce__(self: THError) -> tuple[object, ...]:
-        return th_error, self.args
+def _fatal_error() -> type[THError]:
+    import torch
 
-    members = {"__module__": THError.__module__, "__reduce__": __reduce__}
-    return type(THError.__name__, (THError, fatal_error), members)
+    return type("FatalError", (THError, torch.FatalError), {"__module__": __name__})
+
+
+def __getattr__(name: str) -> type[THError]:
+    """Lets pickle find the class, which a DataLoader worker sends to its parent."""
+    if name != "FatalError":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _fatal_error()

@@ -57,7 +57,7 @@ def lender_of(storage: Pointer) -> Any:
 
 
 def private_copy(view: View) -> Pointer:
-    """A temporary copy, for memory that would dangle once its lender in another library moved it."""
+    """A temporary copy, for memory that another library lent, and may move."""
     return owned(
         lib.thx_tensor_clone(view.pointer, view.dtype, view.device, lib.THX_FORMAT_NONE, NULL)
     )

@@ -32,14 +32,24 @@ def describe(array: Any, parameter: Parameter) -> Description:
             "the array is read-only, and C might write to it. Pass a copy, or "
             "th_compat.from_numpy(array) if you know that it does not"
         )
-    if not flags.aligned or any(
-        size > 1 and (stride < 0 or stride % itemsize)
-        for size, stride in zip(array.shape, array.strides, strict=True)
-    ):
+    if not flags.aligned or not (flags.c_contiguous or _has_th_strides(array)):
         parameter.refuse("the array is unaligned or has negative strides. Pass array.copy()")
-    strides = tuple(abs(stride) // itemsize for stride in array.strides)
+    strides = tuple([abs(stride) // itemsize for stride in array.strides])
     data, nbytes = KIND.locate(array)
     return KIND, array, id(array), data, nbytes, dtype, lib.THX_DEVICE_CPU, 0, array.shape, strides
+
+
+def _has_th_strides(array: Any) -> bool:
+    steps = zip(array.shape, array.strides, strict=True)
+    return all(stride >= 0 and stride % array.itemsize == 0 for size, stride in steps if size > 1)
+
+
+def _span(array: Any) -> int:
+    """The bytes from the first element to the end of the last."""
+    if array.flags.c_contiguous:
+        return int(array.nbytes)
+    steps = zip(array.shape, array.strides, strict=True)
+    return int(array.itemsize + sum((size - 1) * stride for size, stride in steps))
 
 
 def describe_masked(array: Any, parameter: Parameter) -> Description:
@@ -69,13 +79,10 @@ class _Window:
 
 class _NumPy(Lender):
     def locate(self, owner: Any) -> tuple[int, int]:
-        last = sum(
-            (size - 1) * stride for size, stride in zip(owner.shape, owner.strides, strict=True)
-        )
-        return owner.__array_interface__["data"][0], last + owner.itemsize if owner.size else 0
+        return owner.ctypes.data, _span(owner)
 
     def grow(self, owner: Any, nbytes: int) -> None:
-        if nbytes > self.locate(owner)[1]:
+        if nbytes > _span(owner):
             raise Refusal(f"a NumPy array cannot grow, as its views would dangle: {_USE_TENSOR}")
 
     def write_back(self, argument: Any, parameter: Parameter, tensor: int) -> None:

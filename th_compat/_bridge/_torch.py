@@ -102,6 +102,12 @@ def _placed(view: View) -> tuple[Any, ...]:
     return storage, view.offset, view.sizes, view.strides
 
 
+def _permission_to_change(tensor: torch.Tensor) -> contextlib.AbstractContextManager[Any]:
+    if tensor.is_inference():
+        return torch.inference_mode()
+    return torch.no_grad() if tensor.requires_grad else contextlib.nullcontext()
+
+
 def _holders(storage: Any) -> int:
     """How many tensors are on a storage. Its Python object counts as one more user."""
     return int(torch._C._storage_Use_Count(storage._cdata)) - 1
@@ -122,7 +128,7 @@ class _Torch(Lender):
 
     def _resize(self, owner: Any, nbytes: int) -> None:
         # A storage in shared memory claims to be resizable, and then crashes.
-        if not owner.resizable() or (owner.device.type == "cpu" and owner.is_shared()):
+        if not owner.resizable() or (owner.is_shared() and owner.device.type == "cpu"):
             raise Refusal(
                 "Trying to resize storage that is not resizable: its memory is shared with NumPy, "
                 "C or another process. Pass x.clone(), or a new empty tensor"
@@ -139,8 +145,7 @@ class _Torch(Lender):
         twins = _aliases.twins(argument)
         was_blank = argument.shape == (0,)
         is_left_behind = was_blank and _holders(argument.untyped_storage()) > 1 + len(twins)
-        mode = torch.inference_mode if argument.is_inference() else contextlib.nullcontext
-        with mode(), torch.no_grad():
+        with _permission_to_change(argument):
             argument.set_(*_placed(view))
             _aliases.follow(twins, argument)
         if is_left_behind:

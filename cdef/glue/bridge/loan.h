@@ -19,8 +19,13 @@ typedef struct {
   thx_device device;
 } thx_loan_terms;
 
-/* A new reference to the one C storage for this key and dtype. Fails as the core does. */
-thx_storage *thx_loan_borrow(const thx_loan_terms *terms);
+typedef struct thx_loan thx_loan;
+
+/* The one loan for this key and dtype, for the length of a call. Fails as the core does. */
+thx_loan *thx_loan_enter(const thx_loan_terms *terms);
+void thx_loan_leave(thx_loan *self);
+/* Borrowed, until the call leaves the loan. */
+thx_storage *thx_loan_storage(const thx_loan *self);
 /* Follows memory that has moved since C retained it. False with a Python exception set. */
 bool thx_loans_refresh(void);
 /* Ends the loans that C has let go of. */

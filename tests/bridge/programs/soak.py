@@ -47,6 +47,7 @@ def run(count):
 
 
 def footprint():
+    sys._clear_type_cache()
     with open("/proc/self/statm") as file:
         resident = int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     return resident, sys.getallocatedblocks()
