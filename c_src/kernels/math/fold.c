@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "kernels/math/formulas.h"
 #include "kernels/math/vectorize.h"
 
 /* ---- Folds ---- */
@@ -13,31 +14,39 @@ typedef struct {
   thx_wide identity;
   void (*along)(void *total, const void *values, int64_t count);
   void (*across)(void *totals, const void *values, int64_t count);
+  void (*running)(void *total, const void *values, int64_t count, void *totals);
 } fold;
 
 #define PARAMETERS (void *totals, const void *values, int64_t count)
-#define DEFINE_FOLD(name, T, member, start, combined)                                     \
-  THX_ALWAYS_INLINE T name##_step(T total, T x) { return (T)(combined); }                 \
-  THX_VECTORIZED(name##_across, PARAMETERS, (totals, values, count)) {                    \
-    T *total = totals;                                                                    \
-    THX_INDEPENDENT for (int64_t i = 0; i < count; i++) {                                 \
-      total[i] = name##_step(total[i], ((const T *)values)[i]);                           \
-    }                                                                                     \
-  }                                                                                       \
-  THX_VECTORIZED(name##_along, PARAMETERS, (totals, values, count)) {                     \
-    const T *x = values;                                                                  \
-    T total = *(T *)totals, parts[PARTS];                                                 \
-    if (count >= 2 * PARTS) {                                                             \
-      for (int p = 0; p < PARTS; p++) parts[p] = start;                                   \
-      for (; count >= PARTS; count -= PARTS, x += PARTS) {                                \
-        KEEP_LOOP for (int p = 0; p < PARTS; p++) parts[p] = name##_step(parts[p], x[p]); \
-      }                                                                                   \
-      for (int p = 0; p < PARTS; p++) total = name##_step(total, parts[p]);               \
-    }                                                                                     \
-    for (int64_t i = 0; i < count; i++) total = name##_step(total, x[i]);                 \
-    *(T *)totals = total;                                                                 \
-  }                                                                                       \
-  static const fold name = {{.member = start}, name##_along, name##_across};
+#define DEFINE_FOLD(name, T, member, start, combined)                                              \
+  THX_ALWAYS_INLINE T name##_step(T total, T x) { return (T)(combined); }                          \
+  THX_VECTORIZED(name##_across, PARAMETERS, (totals, values, count)) {                             \
+    T *total = totals;                                                                             \
+    THX_INDEPENDENT for (int64_t i = 0; i < count; i++) {                                          \
+      total[i] = name##_step(total[i], ((const T *)values)[i]);                                    \
+    }                                                                                              \
+  }                                                                                                \
+  THX_VECTORIZED(name##_along, PARAMETERS, (totals, values, count)) {                              \
+    const T *x = values;                                                                           \
+    T total = *(T *)totals, parts[PARTS];                                                          \
+    if (count >= 2 * PARTS) {                                                                      \
+      for (int p = 0; p < PARTS; p++) parts[p] = start;                                            \
+      for (; count >= PARTS; count -= PARTS, x += PARTS) {                                         \
+        KEEP_LOOP for (int p = 0; p < PARTS; p++) parts[p] = name##_step(parts[p], x[p]);          \
+      }                                                                                            \
+      for (int p = 0; p < PARTS; p++) total = name##_step(total, parts[p]);                        \
+    }                                                                                              \
+    for (int64_t i = 0; i < count; i++) total = name##_step(total, x[i]);                          \
+    *(T *)totals = total;                                                                          \
+  }                                                                                                \
+  static void name##_running(void *start_total, const void *values, int64_t count, void *totals) { \
+    T total = *(T *)start_total;                                                                   \
+    for (int64_t i = 0; i < count; i++) {                                                          \
+      ((T *)totals)[i] = total = name##_step(total, ((const T *)values)[i]);                       \
+    }                                                                                              \
+    *(T *)start_total = total;                                                                     \
+  }                                                                                                \
+  static const fold name = {{.member = start}, name##_along, name##_across, name##_running};
 
 /* Unrolled early, the loop would be lost to gcc's vectoriser. */
 #ifdef __clang__
@@ -63,7 +72,7 @@ static const fold *const folds[][2] = {[THX_SUM] = {&integer_sum, &floating_sum}
 
 /* ---- Terms. All but the first are for doubles. ---- */
 
-typedef enum { ELEMENT, NONZERO, MAGNITUDE, POWER, SQUARE, SQUARED_GAP, GAP, TIMES } term_kind;
+typedef enum { ELEMENT, NONZERO, MAGNITUDE, POWER, SQUARE, SQUARED_GAP } term_kind;
 
 typedef struct {
   term_kind kind;
@@ -89,10 +98,6 @@ THX_VECTORIZED(make_terms,
       EACH(p == 3 ? fabs(x[i]) * x[i] * x[i] : pow(fabs(x[i]), p));
     case SQUARE:
       EACH(x[i] * x[i]);
-    case GAP:
-      EACH(x[i] - y[i]);
-    case TIMES:
-      EACH(x[i] * y[i]);
     default:
       if (y) {
         EACH((x[i] - y[i]) * (x[i] - y[i]));
@@ -105,12 +110,9 @@ static const void *join_partner(const thx_lines *lines, const term *rule, int64_
                                 int64_t count, const void *values, thx_block *buffer) {
   thx_block spare;
   const void *others = thx_stream_read(lines->partner, begin, count, lines->wide, &spare);
-  if (lines->wide == THX_DTYPE_Double) {
-    make_terms(rule->kind == ELEMENT ? TIMES : GAP, buffer->floats, values, others, 0, count);
-    return buffer;
-  }
-  const uint64_t *x = values, *y = others;
-  for (int64_t i = 0; i < count; i++) buffer->bits[i] = x[i] * y[i];
+  thx_formula formula = rule->kind == ELEMENT ? THX_FORMULA_mul : THX_FORMULA_sub;
+  thx_formula_for(formula, lines->wide)(buffer, (const void *[]){values, others, values, values},
+                                        count);
   return buffer;
 }
 
@@ -193,6 +195,41 @@ void thx_lines_reduce(const thx_lines *self, int64_t first, int64_t count, thx_r
       fold_lines(self, first, count, reduction, (term){.kind = ELEMENT}, results);
   }
 }
+
+/* ---- Running totals ---- */
+
+static void scan_across(const thx_lines *self, const fold *method, const thx_stream *out) {
+  thx_block totals, buffer;
+  THX_EACH_BLOCK(first, count, self->count) {
+    for (int64_t i = 0; i < count; i++) totals.integers[i] = method->identity.integer;
+    for (int64_t begin = first; begin < self->length * self->count; begin += self->count) {
+      method->across(&totals, thx_stream_read(&self->stream, begin, count, self->wide, &buffer),
+                     count);
+      thx_stream_write(out, begin, count, self->wide, &totals);
+    }
+  }
+}
+
+static void scan_along(const thx_lines *self, const fold *method, const thx_stream *out) {
+  thx_block buffer;
+  for (int64_t line = 0; line < self->count; line++) {
+    thx_wide total = method->identity;
+    THX_EACH_BLOCK(at, count, self->length) {
+      int64_t begin = line * self->length + at;
+      void *direct = thx_stream_direct(out, begin, self->wide);
+      method->running(&total, thx_stream_read(&self->stream, begin, count, self->wide, &buffer),
+                      count, direct ? direct : &buffer);
+      if (!direct) thx_stream_write(out, begin, count, self->wide, &buffer);
+    }
+  }
+}
+
+void thx_lines_scan(const thx_lines *self, thx_reduction reduction, const thx_stream *out) {
+  (self->across ? scan_across : scan_along)(self, folds[reduction][self->wide == THX_DTYPE_Double],
+                                            out);
+}
+
+/* ---- Where an extreme lies ---- */
 
 #define IS_TARGET(x, target) (((x) == (target)) | ((x) != (x)))
 

@@ -19,6 +19,8 @@ void thx_lines_along(thx_lines *self, const thx_operand *operand, int dim);
  * what a variance takes off its divisor. Means, norms and variances need `wide` to be Double. */
 void thx_lines_reduce(const thx_lines *self, int64_t first, int64_t count, thx_reduction reduction,
                       double parameter, thx_block *results);
+/* Writes the running sums or products. `out` is in the order of the lines' own stream. */
+void thx_lines_scan(const thx_lines *self, thx_reduction reduction, const thx_stream *out);
 /* The first place in each line that holds its target, or a NaN. */
 void thx_lines_find(const thx_lines *self, int64_t first, int64_t count, const thx_block *targets,
                     int64_t *places);

@@ -17,7 +17,7 @@
 #define REAL(function) _Generic((Element)0, float : function##f, double : function)
 
 static inline int64_t with_sign_of(int64_t leftover, int64_t divisor) {
-  return leftover + (leftover != 0 && (leftover ^ divisor) < 0 ? divisor : 0);
+  return leftover + (divisor & -(int64_t)((leftover != 0) & ((leftover ^ divisor) < 0)));
 }
 
 /* A negative power is a fraction that truncates to 0, unless the base is 1 or -1. */
@@ -57,7 +57,7 @@ TYPES(Double, double, double, double, double)
     }                                                                                             \
   }
 
-/* Only the floating-point types get a second form, which keeps the build short. */
+/* The 8-bit and 16-bit types get no AVX2 form, which keeps the build short. */
 #define PLAIN(T, name, expression) static void name##T PARAMETERS BODY(T, Element, expression)
 #define PLAIN_TEST(T, name, expression) static void name##T PARAMETERS BODY(T, uint8_t, expression)
 #define PLAIN_FIRST(T, name, integer, floating) PLAIN(T, name, integer)
@@ -65,6 +65,7 @@ TYPES(Double, double, double, double, double)
   THX_VECTORIZED(name##T, PARAMETERS, (out, arguments, count)) BODY(T, Element, expression)
 #define WIDE_TEST(T, name, expression) \
   THX_VECTORIZED(name##T, PARAMETERS, (out, arguments, count)) BODY(T, uint8_t, expression)
+#define WIDE_FIRST(T, name, integer, floating) WIDE(T, name, integer)
 #define WIDE_SECOND(T, name, integer, floating) WIDE(T, name, floating)
 
 // clang-format off
@@ -78,8 +79,8 @@ TYPES(Double, double, double, double, double)
 INTEGER_TYPE(Byte, PLAIN, PLAIN_TEST, PLAIN_FIRST)
 INTEGER_TYPE(Char, PLAIN, PLAIN_TEST, PLAIN_FIRST)
 INTEGER_TYPE(Short, PLAIN, PLAIN_TEST, PLAIN_FIRST)
-INTEGER_TYPE(Int, PLAIN, PLAIN_TEST, PLAIN_FIRST)
-INTEGER_TYPE(Long, PLAIN, PLAIN_TEST, PLAIN_FIRST)
+INTEGER_TYPE(Int, WIDE, WIDE_TEST, WIDE_FIRST)
+INTEGER_TYPE(Long, WIDE, WIDE_TEST, WIDE_FIRST)
 FLOATING_TYPE(Float, WIDE, WIDE_TEST, WIDE_SECOND, PLAIN)
 FLOATING_TYPE(Double, WIDE, WIDE_TEST, WIDE_SECOND, PLAIN)
 

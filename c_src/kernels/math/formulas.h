@@ -60,8 +60,9 @@
   X(T, erfinv, thx_erfinv(a)) X(T, digamma, thx_digamma(a)) X(T, trigamma, thx_trigamma(a))
 
 #define THX_FORMULA_ID(T, name, ...) THX_FORMULA_##name,
+/* The two functions below depend on this order. */
 typedef enum {
-  THX_COMPARISON_FORMULAS(THX_FORMULA_ID, ) /* first, for thx_formula_compares */
+  THX_COMPARISON_FORMULAS(THX_FORMULA_ID, )
   THX_COMMON_FORMULAS(THX_FORMULA_ID, )
   THX_SPLIT_FORMULAS(THX_FORMULA_ID, )
   THX_INTEGER_FORMULAS(THX_FORMULA_ID, )
@@ -73,6 +74,12 @@ typedef enum {
 // clang-format on
 
 static inline bool thx_formula_compares(thx_formula formula) { return formula <= THX_FORMULA_ne; }
+
+/* Those that divide, or call a function. */
+static inline bool thx_formula_is_costly(thx_formula formula) {
+  return (formula >= THX_FORMULA_div && formula <= THX_FORMULA_rshift) ||
+         formula >= THX_FORMULA_round;
+}
 
 enum { THX_FORMULA_ARGUMENTS = 4 };
 

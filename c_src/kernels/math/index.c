@@ -75,14 +75,17 @@ static void transfer_row(char *const *data, const int64_t *step, int64_t count, 
     char *chosen = data[INDEXED] + index * job->pitch;
     memcpy(job->what == TAKE ? data[PLAIN] : chosen, job->what == TAKE ? chosen : data[PLAIN],
            (size_t)(count * size));
-  } else if (job->dtype == THX_DTYPE_Float) { /* the common types get loops of their own */
-    transfer_each(job->what, THX_DTYPE_Float, job->pitch, data, step, count);
-  } else if (job->dtype == THX_DTYPE_Double) {
-    transfer_each(job->what, THX_DTYPE_Double, job->pitch, data, step, count);
-  } else if (job->dtype == THX_DTYPE_Long) {
-    transfer_each(job->what, THX_DTYPE_Long, job->pitch, data, step, count);
-  } else {
-    transfer_each(job->what, job->dtype, job->pitch, data, step, count);
+    return;
+  }
+  switch (job->dtype) {
+#define CASE(name)                                                             \
+  case THX_DTYPE_##name:                                                       \
+    transfer_each(job->what, THX_DTYPE_##name, job->pitch, data, step, count); \
+    break;
+    CASE(Byte)
+    CASE(Int) CASE(Long) CASE(Float) CASE(Double) /* the common types get their own loops */
+#undef CASE
+        default : transfer_each(job->what, job->dtype, job->pitch, data, step, count);
   }
 }
 
@@ -118,8 +121,12 @@ static thx_status check_indices(const thx_operand *index, int64_t lowest, int64_
   thx_stream_init(&stream, index);
   THX_EACH_BLOCK(begin, count, index->numel) {
     const int64_t *values = thx_stream_read(&stream, begin, count, THX_DTYPE_Long, &buffer);
+    uint64_t signs = 0; /* a quick look, which vectorises */
     for (int64_t i = 0; i < count; i++) {
-      if (THX_LIKELY(values[i] >= lowest && values[i] < size)) continue;
+      signs |= (uint64_t)values[i] | ((uint64_t)size - 1 - (uint64_t)values[i]);
+    }
+    for (int64_t i = 0; signs >> 63 && i < count; i++) {
+      if (values[i] >= lowest && values[i] < size) continue;
       return thx_fail(THX_ERROR_INDEX, "index out of range: %ld is not in [%ld, %ld)", values[i],
                       lowest, size);
     }

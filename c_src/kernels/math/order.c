@@ -4,29 +4,34 @@
 
 #include "kernels/math/implementations.h"
 
-typedef struct {
-  uint64_t key;
-  int64_t place;
-} item;
+/* An element's key in the high half, and its place in the line in the low half. */
+__extension__ typedef unsigned __int128 item;
+
+static inline uint64_t key_of(item self) { return (uint64_t)(self >> 64); }
+static inline int64_t place_of(item self) { return (int64_t)(uint64_t)self; }
 
 enum { SHORT_RUN = 16 };
 
-static uint64_t floating_key(double value) {
-  uint64_t bits, sign = UINT64_C(1) << 63;
-  double without_negative_zero = value + 0.0;
-  memcpy(&bits, &without_negative_zero, sizeof bits);
-  return value != value ? UINT64_MAX : bits ^ ((uint64_t)((int64_t)bits >> 63) | sign);
+static const uint64_t sign_bit = UINT64_C(1) << 63;
+
+/* Unsigned integers in the order of the values. */
+static inline uint64_t key_for(thx_dtype wide, thx_wide value) {
+  if (wide == THX_DTYPE_Long) return (uint64_t)value.integer ^ sign_bit;
+  value.floating += 0.0; /* turns -0 into 0 */
+  uint64_t key = (uint64_t)value.integer ^ ((uint64_t)(value.integer >> 63) | sign_bit);
+  return value.floating != value.floating ? UINT64_MAX : key;
 }
 
-static inline bool precedes(item a, item b) {
-  return (a.key < b.key) | ((a.key == b.key) & (a.place < b.place));
+static thx_wide value_for(thx_dtype wide, uint64_t key) {
+  bool is_negative_float = wide == THX_DTYPE_Double && !(key & sign_bit);
+  return (thx_wide){.integer = (int64_t)(is_negative_float ? ~key : key ^ sign_bit)};
 }
 
 /* Written without branches on the data, as is the partition below: they would be mispredicted. */
 static void merge(const item *left, const item *right, const item *end, item *out) {
   const item *left_end = right;
   while (left < left_end && right < end) {
-    bool takes_right = precedes(*right, *left);
+    bool takes_right = *right < *left;
     *out++ = *(takes_right ? right : left);
     right += takes_right;
     left += !takes_right;
@@ -58,12 +63,12 @@ static void swap(item *a, item *b) {
 /* Splits around the median of three, and returns where that ends up. */
 static int64_t partition(item *items, int64_t count) {
   item *low = items + count / 4, *middle = items + count / 2, *pivot = items + count - 1;
-  if (precedes(*middle, *low)) swap(low, middle);
-  if (precedes(*pivot, *low)) swap(low, pivot);
-  if (precedes(*middle, *pivot)) swap(middle, pivot);
+  if (*middle < *low) swap(low, middle);
+  if (*pivot < *low) swap(low, pivot);
+  if (*middle < *pivot) swap(middle, pivot);
   item bound = *pivot, *split = items;
   for (item *at = items; at < pivot; at++) {
-    bool is_lower = precedes(*at, bound);
+    bool is_lower = *at < bound;
     swap(at, split);
     split += is_lower;
   }
@@ -92,7 +97,7 @@ static void select_item(item *items, item *spare, int64_t count, int64_t k) {
 static int64_t commonest(const item *items, int64_t count) {
   int64_t best = 0, longest = 0;
   for (int64_t i = 0, run = 0; i < count; i++) {
-    run = i > 0 && items[i].key == items[i - 1].key ? run + 1 : 1;
+    run = i > 0 && key_of(items[i]) == key_of(items[i - 1]) ? run + 1 : 1;
     if (run > longest) longest = run, best = i;
   }
   return best;
@@ -120,10 +125,7 @@ static void sorter_load(sorter *self, const thx_stream *in, int64_t line, bool d
   uint64_t flip = descending ? UINT64_MAX : 0;
   thx_stream_gather(in, line * self->length, self->length, self->wide, self->values);
   for (int64_t i = 0; i < self->length; i++) {
-    uint64_t key = self->wide == THX_DTYPE_Double
-                       ? floating_key(self->values[i].floating)
-                       : (uint64_t)self->values[i].integer ^ UINT64_C(1) << 63;
-    self->items[i] = (item){key ^ flip, i};
+    self->items[i] = (item)(key_for(self->wide, self->values[i]) ^ flip) << 64 | (uint64_t)i;
   }
 }
 
@@ -144,8 +146,8 @@ static void deliver(const sorter *self, const item *items, int64_t total, const 
   thx_block values, places;
   THX_EACH_BLOCK(at, count, total) {
     for (int64_t i = 0; i < count; i++) {
-      places.integers[i] = items[at + i].place;
-      values.integers[i] = self->values[items[at + i].place].integer;
+      places.integers[i] = place_of(items[at + i]);
+      values.integers[i] = self->values[place_of(items[at + i])].integer;
     }
     thx_stream_write(&out[0], line * total + at, count, self->wide, &values);
     thx_stream_write(&out[1], line * total + at, count, THX_DTYPE_Long, &places);
@@ -177,13 +179,46 @@ thx_status thx_math_order(thx_call *call) {
   return THX_OK;
 }
 
+/* ---- The median of all elements, without a copy of them ---- */
+
+enum { BUCKET_BITS = 10, BUCKETS = 1 << BUCKET_BITS };
+
+typedef struct {
+  uint64_t low, high;
+  int64_t count;
+} bucket;
+
+/* Splits the keys of `range` into buckets, and returns the one that holds rank `*k`. */
+static bucket narrow(const thx_stream *in, int64_t numel, bucket range, int64_t *k) {
+  thx_dtype wide = thx_wide_dtype(in->dtype);
+  uint64_t width = range.high - range.low;
+  int shift = (int)thx_max(64 - __builtin_clzll(width) - BUCKET_BITS, 0);
+  bucket buckets[BUCKETS], *chosen = buckets;
+  thx_wide buffer[THX_BLOCK];
+  for (uint64_t i = 0; i <= width >> shift; i++) buckets[i] = (bucket){UINT64_MAX, 0, 0};
+  THX_EACH_BLOCK(begin, count, numel) {
+    thx_stream_gather(in, begin, count, wide, buffer);
+    for (int64_t i = 0; i < count; i++) {
+      uint64_t key = key_for(wide, buffer[i]);
+      if (key - range.low > width) continue;
+      bucket *own = &buckets[(key - range.low) >> shift];
+      own->low = key < own->low ? key : own->low;
+      own->high = key > own->high ? key : own->high;
+      own->count++;
+    }
+  }
+  for (; *k >= chosen->count && chosen < buckets + (width >> shift); chosen++) *k -= chosen->count;
+  return *chosen;
+}
+
 thx_status thx_math_median_all(thx_call *call) {
-  sorter work;
   thx_stream in;
   THX_TRY(thx_check_not_empty(&call->in[0]));
-  THX_TRY(sorter_init(&work, call, call->in[0].numel));
+  thx_views_reorder(1, (thx_operand *[]){&call->in[0]});
   thx_stream_init(&in, &call->in[0]);
-  sorter_load(&work, &in, 0, false);
-  call->answer = work.values[arrange(&work, THX_MEDIAN, (work.length + 1) / 2)->place];
+  int64_t numel = call->in[0].numel, k = (numel - 1) / 2;
+  bucket range = {0, UINT64_MAX, numel};
+  while (range.low < range.high) range = narrow(&in, numel, range, &k);
+  call->answer = value_for(thx_wide_dtype(in.dtype), range.low);
   return THX_OK;
 }

@@ -2,6 +2,7 @@
 #include "kernels/math/pointwise.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "kernels/math/implementations.h"
@@ -19,6 +20,7 @@ typedef struct {
   int tensors;
   thx_wide values[MAX_VALUES];
   thx_stream in[MAX_TENSORS], out;
+  void *copies[MAX_TENSORS];
 } mapping;
 
 /* The arguments of a kernel, for one block at a time. */
@@ -165,6 +167,31 @@ static void simplify_floating(mapping *map) {
   }
 }
 
+/* Vectors of narrow integers can be multiplied, but not shifted by a count for each element. */
+static void simplify_integer(mapping *map) {
+  int64_t *value = &map->values[0].integer;
+  if (map->formula != THX_FORMULA_lshift || *value < 0 || *value > 62) return;
+  map->formula = THX_FORMULA_mul;
+  *value = INT64_C(1) << *value;
+}
+
+/* Reading a large input against its grain is slower than transposing it first. Returns the copy
+ * that `input` now views, or NULL if there is no need, or no memory, for one. */
+static void *straighten(thx_operand *input) {
+  int last = input->geometry.rank - 1;
+  bool is_transposed = false;
+  for (int d = 0; d < last; d++) is_transposed |= input->geometry.stride[d] == 1;
+  if (!is_transposed || input->geometry.stride[last] <= 1 || input->numel < COSTLY_GRAIN)
+    return NULL;
+  void *copy = thx_host_allocate(thx_checked_product(input->numel, thx_element_size(input->dtype)));
+  if (!copy) return NULL;
+  thx_operand dense;
+  thx_view_dense(&dense, input->dtype, copy, input);
+  thx_view_copy(&dense, input);
+  thx_view_of(input, &dense);
+  return copy;
+}
+
 static void open_streams(mapping *map, thx_operand *out, thx_operand *in) {
   thx_operand *operands[1 + MAX_TENSORS] = {out};
   bool same_shape = out->geometry.rank > 1;
@@ -174,14 +201,22 @@ static void open_streams(mapping *map, thx_operand *out, thx_operand *in) {
   }
   if (same_shape) thx_views_reorder(1 + map->tensors, operands);
   thx_stream_init(&map->out, out);
-  for (int i = 0; i < map->tensors; i++) thx_stream_init(&map->in[i], &in[i]);
+  for (int i = 0; i < map->tensors; i++) {
+    map->copies[i] = straighten(&in[i]);
+    thx_stream_init(&map->in[i], &in[i]);
+  }
 }
 
-static int64_t grain_of(const mapping *map) {
-  bool is_costly = map->formula >= THX_FORMULA_round || !map->out.flat ||
-                   (map->formula > THX_FORMULA_abs && map->formula < THX_FORMULA_bitand);
+static void run_mapping(mapping *map, const thx_operand *out) {
+  bool is_costly = thx_formula_is_costly(map->formula) || !map->out.flat;
   for (int i = 0; i < map->tensors; i++) is_costly |= !map->in[i].flat;
-  return is_costly ? COSTLY_GRAIN : CHEAP_GRAIN;
+  int64_t grain = is_costly ? COSTLY_GRAIN : CHEAP_GRAIN;
+  map->kernel = thx_formula_for(map->formula, map->dtype);
+  if (map->numel >= 2 * grain && thx_view_is_distinct(out)) {
+    thx_parallel_for(map->numel, grain, map_range, map);
+  } else {
+    map_range(0, map->numel, map);
+  }
 }
 
 thx_status thx_views_map(thx_formula formula, thx_dtype dtype, thx_operand *out, int count,
@@ -192,20 +227,12 @@ thx_status thx_views_map(thx_formula formula, thx_dtype dtype, thx_operand *out,
   map.numel = out->numel;
   map.tensors = count;
   memcpy(map.values, values, sizeof map.values);
+  if (count == 1) (thx_is_floating(dtype) ? simplify_floating : simplify_integer)(&map);
   open_streams(&map, out, in);
-  if (!thx_is_floating(dtype)) {
-    THX_TRY(check_integers(&map));
-  } else if (count == 1) {
-    simplify_floating(&map);
-  }
-  map.kernel = thx_formula_for(map.formula, map.dtype);
-  int64_t grain = grain_of(&map);
-  if (map.numel >= 2 * grain && thx_view_is_distinct(out)) {
-    thx_parallel_for(map.numel, grain, map_range, &map);
-  } else {
-    map_range(0, map.numel, &map);
-  }
-  return THX_OK;
+  thx_status status = thx_is_floating(dtype) ? THX_OK : check_integers(&map);
+  if (status == THX_OK) run_mapping(&map, out);
+  for (int i = 0; i < count; i++) free(map.copies[i]);
+  return status;
 }
 
 thx_status thx_math_map(thx_call *call) {

@@ -65,31 +65,11 @@ thx_status thx_math_scan(thx_call *call) {
   THX_TRY(thx_check_dim(&call->in[0], dim));
   call->in_step = 1;
   THX_TRY(thx_call_output_like(call, &call->in[0]));
-  thx_dtype wide = thx_wide_dtype(call->request->dtype);
-  thx_stream in, out;
-  thx_block block;
-  thx_stream_init_moved(&in, &call->in[0], dim, false);
-  thx_stream_init_moved(&out, &call->out[0], dim, false);
-  int64_t length = call->in[0].geometry.size[dim], left = 0;
-  bool multiplies = call->variant == THX_PRODUCT;
-  uint64_t integer = 0;
-  double floating = 0;
-  THX_EACH_BLOCK(begin, count, call->in[0].numel) {
-    thx_stream_gather(&in, begin, count, wide, &block);
-    for (int64_t i = 0; i < count;) {
-      if (left == 0) left = length, integer = multiplies, floating = multiplies;
-      int64_t end = thx_min(count, i + left);
-      left -= end - i;
-      for (; wide == THX_DTYPE_Double && i < end; i++) {
-        block.floats[i] =
-            multiplies ? (floating *= block.floats[i]) : (floating += block.floats[i]);
-      }
-      for (; i < end; i++) {
-        block.bits[i] = multiplies ? (integer *= block.bits[i]) : (integer += block.bits[i]);
-      }
-    }
-    thx_stream_write(&out, begin, count, wide, &block);
-  }
+  thx_lines lines;
+  thx_stream out;
+  thx_lines_along(&lines, &call->in[0], dim);
+  thx_stream_init_moved(&out, &call->out[0], dim, lines.across);
+  thx_lines_scan(&lines, call->variant, &out);
   return THX_OK;
 }
 

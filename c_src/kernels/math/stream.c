@@ -9,11 +9,21 @@ void thx_stream_init(thx_stream *self, const thx_operand *operand) {
   self->dtype = operand->dtype;
   self->flat = NULL;
   if (operand->numel == 0) return;
-  thx_loop_init(&self->loop, 1, &operand, THX_ROW_MAJOR);
-  const thx_walk *walk = &self->loop.walks[0];
+  thx_loop_init(&self->rows, 1, &operand, THX_ROW_MAJOR);
+  thx_walk *walk = &self->rows.walks[0];
   int64_t size = thx_element_size(self->dtype);
-  if (walk->rank == 1 && walk->step[0] == size && !((uintptr_t)walk->data & (size - 1))) {
-    self->flat = walk->data;
+  self->width = walk->size[0];
+  self->step = walk->step[0];
+  if (walk->rank == 1) {
+    walk->size[0] = 1;
+    if (self->step == size && !((uintptr_t)walk->data & (uintptr_t)(size - 1)))
+      self->flat = walk->data;
+    return;
+  }
+  walk->rank--;
+  for (int d = 0; d < walk->rank; d++) {
+    walk->size[d] = walk->size[d + 1];
+    walk->step[d] = walk->step[d + 1];
   }
 }
 
@@ -33,9 +43,9 @@ THX_ALWAYS_INLINE void move_each(char *to, int64_t to_step, const char *from, in
   for (int64_t i = 0; i < count; i++) memcpy(to + i * to_step, from + i * from_step, size);
 }
 
-THX_ALWAYS_INLINE void move(char *to, int64_t to_step, const char *from, int64_t from_step,
-                            int64_t count, int64_t size) {
-  if (to_step == size && from_step == size && count > 8) {
+void thx_elements_move(char *to, int64_t to_step, const char *from, int64_t from_step,
+                       int64_t count, int64_t size) {
+  if (to_step == size && from_step == size) {
     memcpy(to, from, (size_t)(count * size));
   } else if (size == 4) {
     move_each(to, to_step, from, from_step, count, 4);
@@ -48,32 +58,46 @@ THX_ALWAYS_INLINE void move(char *to, int64_t to_step, const char *from, int64_t
   }
 }
 
-void thx_elements_move(char *to, int64_t to_step, const char *from, int64_t from_step,
-                       int64_t count, int64_t size) {
-  move(to, to_step, from, from_step, count, size);
-}
-
+/* Moves the same columns of some rows into a buffer, or out of it. */
 typedef struct {
-  char *next;
-  int64_t size;
-} packed_cursor;
+  const thx_stream *stream;
+  bool writes;
+  char *packed;
+  int64_t first_column, columns;
+} packing;
 
-static void pack_row(char *const *data, const int64_t *step, int64_t count, void *context) {
-  packed_cursor *cursor = context;
-  move(cursor->next, cursor->size, data[0], step[0], count, cursor->size);
-  cursor->next += count * cursor->size;
+static void pack_rows(char *const *data, const int64_t *step, int64_t rows, void *context) {
+  enum { NARROW = 16 }; /* rows shorter than this go faster a column at a time */
+  packing *job = context;
+  int64_t size = thx_element_size(job->stream->dtype);
+  int by_column = job->columns < NARROW && rows > job->columns;
+  int64_t count[] = {rows, job->columns}, packed_step[] = {job->columns * size, size};
+  int64_t own_step[] = {step[0], job->stream->step};
+  for (int64_t i = 0; i < count[by_column]; i++) {
+    char *own = data[0] + job->first_column * own_step[1] + i * own_step[by_column];
+    char *packed = job->packed + i * packed_step[by_column];
+    if (job->writes) {
+      thx_elements_move(own, own_step[!by_column], packed, packed_step[!by_column],
+                        count[!by_column], size);
+    } else {
+      thx_elements_move(packed, packed_step[!by_column], own, own_step[!by_column],
+                        count[!by_column], size);
+    }
+  }
+  job->packed += rows * packed_step[0];
 }
 
-static void unpack_row(char *const *data, const int64_t *step, int64_t count, void *context) {
-  packed_cursor *cursor = context;
-  move(data[0], step[0], cursor->next, cursor->size, count, cursor->size);
-  cursor->next += count * cursor->size;
-}
-
-static void run_packed(const thx_stream *self, int64_t begin, int64_t count, thx_row_kernel kernel,
+/* A range is the end of a row, then whole rows, then the start of a row. */
+static void run_packed(const thx_stream *self, int64_t begin, int64_t count, bool writes,
                        const void *packed) {
-  packed_cursor cursor = {(char *)packed, thx_element_size(self->dtype)};
-  thx_loop_run(&self->loop, begin, begin + count, kernel, &cursor);
+  packing job = {self, writes, (char *)packed, begin % self->width, 0};
+  for (int64_t row = begin / self->width; count > 0; job.first_column = 0) {
+    job.columns = thx_min(count, self->width - job.first_column);
+    int64_t rows = job.columns == self->width ? count / self->width : 1;
+    thx_loop_run(&self->rows, row, row + rows, pack_rows, &job);
+    row += rows;
+    count -= rows * job.columns;
+  }
 }
 
 void thx_stream_gather(const thx_stream *self, int64_t begin, int64_t count, thx_dtype as,
@@ -81,11 +105,11 @@ void thx_stream_gather(const thx_stream *self, int64_t begin, int64_t count, thx
   if (self->flat) {
     thx_elements_cast(as, buffer, self->dtype, thx_stream_direct(self, begin, self->dtype), count);
   } else if (as == self->dtype) {
-    run_packed(self, begin, count, pack_row, buffer);
+    run_packed(self, begin, count, false, buffer);
   } else {
     thx_block raw;
     THX_EACH_BLOCK(done, part, count) {
-      run_packed(self, begin + done, part, pack_row, &raw);
+      run_packed(self, begin + done, part, false, &raw);
       thx_elements_cast(as, (char *)buffer + done * thx_element_size(as), self->dtype, &raw, part);
     }
   }
@@ -97,13 +121,13 @@ void thx_stream_write(const thx_stream *self, int64_t begin, int64_t count, thx_
     void *place = thx_stream_direct(self, begin, self->dtype);
     if (place != values) thx_elements_cast(self->dtype, place, as, values, count);
   } else if (as == self->dtype) {
-    run_packed(self, begin, count, unpack_row, values);
+    run_packed(self, begin, count, true, values);
   } else {
     thx_block raw;
     THX_EACH_BLOCK(done, part, count) {
       const char *from = (const char *)values + done * thx_element_size(as);
       thx_elements_cast(self->dtype, &raw, as, from, part);
-      run_packed(self, begin + done, part, unpack_row, &raw);
+      run_packed(self, begin + done, part, true, &raw);
     }
   }
 }

@@ -47,8 +47,9 @@ void thx_elements_move(char *to, int64_t to_step, const char *from, int64_t from
 /* Threads may share a stream. */
 typedef struct {
   thx_dtype dtype;
-  char *flat; /* the elements, if they are adjacent and aligned */
-  thx_loop loop;
+  char *flat;          /* the elements, if they are adjacent and aligned */
+  int64_t width, step; /* the elements in a row, and the bytes from one to the next */
+  thx_loop rows;       /* visits the start of each row */
 } thx_stream;
 
 void thx_stream_init(thx_stream *self, const thx_operand *operand);
