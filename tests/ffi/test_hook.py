@@ -20,7 +20,9 @@ def test_start_up_loads_only_the_hook(project):
     # Apart from site-packages, where the other .pth files import what they like.
     for name in ("th_compat.pth", "_th_compat_hook.py"):
         shutil.copy(installed_path("..", name), project.folder)
-    code = "import site, sys; old = {*sys.modules}; site.addsitedir('.'); print(*{*sys.modules} - old)"
+    code = (
+        "import site, sys; old = {*sys.modules}; site.addsitedir('.'); print(*{*sys.modules} - old)"
+    )
     loaded = project.command(sys.executable, "-S", "-c", code).stdout.split()
     assert [name for name in loaded if "encodings" not in name] == ["_th_compat_hook"]
 

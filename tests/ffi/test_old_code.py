@@ -84,6 +84,20 @@ def test_objects_get_the_runtimes_that_they_need(project):
     assert project.call("print(lib.total(4), lib.length(2))") == "10 2"
 
 
+def test_a_plain_inline_function_that_is_not_inlined(project):
+    project.write(
+        {
+            "src/lib.h": "int one(void); int two(void);",
+            "src/same.h": "__attribute__((noinline)) inline int same(int x) { return x; }",
+            "src/one.c": '#include "same.h"\nint one(void) { return same(1); }',
+            "src/two.c": '#include "same.h"\nint two(void) { return same(2); }',
+        }
+    )
+    result = project.build(sources=["src/one.c", "src/two.c"], extra_compile_args=["-std=c99"])
+    assert "will not import" not in result.stderr
+    assert project.call("print(lib.one(), lib.two())") == "1 2"
+
+
 def test_relative_folders_start_at_the_script(project):
     project.write(
         {

@@ -14,6 +14,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from th_compat._paths import library_path
 from th_compat.ffi import _cuda_toolkit
@@ -117,33 +118,35 @@ class Link:
                 self.libraries.append(name)
 
 
-def _unresolved_symbols(module: str, folders: list[str]) -> list[str]:
+class Unresolved(NamedTuple):
+    """The names that a module uses, and that neither its libraries nor Python define."""
+
+    th_names: list[str]
+    others: list[str]
+
+    def warning(self, module: str) -> str:
+        return (
+            f"{os.path.basename(module)} will not import unless another library defines: "
+            + ", ".join(self.others)
+        )
+
+    def error(self, with_cuda: bool) -> str:
+        names = ", ".join(self.th_names)
+        hint = " CUDA code needs with_cuda=True." if "THC" in names and not with_cuda else ""
+        return (
+            f"the extension uses TH functions that th_compat does not provide: {names}.{hint} "
+            "`th-compat doctor .` shows where."
+        )
+
+
+def find_unresolved(module: str, folders: list[str]) -> Unresolved:
     search = [os.path.dirname(library_path()), *folders, os.environ.get("LD_LIBRARY_PATH", "")]
     report = _output(
         "ldd", "-r", os.path.abspath(module), LD_LIBRARY_PATH=os.pathsep.join(filter(None, search))
     )
-    names = {glibc or musl for glibc, musl in _UNRESOLVED.findall(report)}
-    missing = sorted(name for name in names if not re.match("_?Py", name))
-    if any(name.startswith("_Z") for name in missing):
-        return _output("c++filt", *missing).splitlines() or missing
-    return missing
-
-
-def unresolved_symbols_error(module: str, folders: list[str], with_cuda: bool) -> str | None:
-    """Return a message if `module` uses TH functions that nothing defines. Warn of other names."""
-    missing = _unresolved_symbols(module, folders)
-    th_names = [name for name in missing if re.match(r"TH[A-Z_]", name)]
-    if others := [name for name in missing if name not in th_names]:
-        # Not an error, as the program may load another library globally first.
-        print(
-            f"th_compat: warning: {os.path.basename(module)} will not import unless another "
-            f"library defines: {', '.join(others)}",
-            file=sys.stderr,
-        )
-    if not th_names:
-        return None
-    hint = " CUDA code needs with_cuda=True." if not with_cuda and "THC" in str(th_names) else ""
-    return (
-        f"the extension uses TH functions that th_compat does not provide: {', '.join(th_names)}."
-        f"{hint} `th-compat doctor .` shows where."
-    )
+    found = {glibc or musl for glibc, musl in _UNRESOLVED.findall(report)}
+    names = sorted(name for name in found if not re.match("_?Py", name))
+    if any(name.startswith("_Z") for name in names):
+        names = _output("c++filt", *names).splitlines() or names
+    th_names = [name for name in names if re.match(r"TH[A-Z_]", name)]
+    return Unresolved(th_names, [name for name in names if name not in th_names])
