@@ -27,7 +27,10 @@ static inline thx_wide thx_wide_integer(int64_t value) { return (thx_wide){.inte
 #define THX_FIRST_THREE(f, a, b, c, ...) f(a), f(b), f(c)
 #define OUT(...) .outputs = {THX_FIRST_TWO(THX_TENSOR, __VA_ARGS__, 0, 0)}
 #define IN(...) .inputs = {THX_FIRST_THREE(THX_TENSOR, __VA_ARGS__, 0, 0, 0)}
-#define VALUES(...) .values = {THX_FIRST_THREE(THX_WIDEN, __VA_ARGS__, 0, 0, 0)}
+#define THX_FOURTH(a, b, c, d, ...) d
+#define VALUES(...)                                             \
+  .values = {THX_FIRST_THREE(THX_WIDEN, __VA_ARGS__, 0, 0, 0)}, \
+  .value_count = THX_FOURTH(__VA_ARGS__, 3, 2, 1, 0)
 /* A NULL storage becomes a missing list, which is refused. */
 #define SIZES(storage) \
   .list = (storage) ? (storage)->data : NULL, .count = {(storage) ? (storage)->size : 1}

@@ -4,6 +4,7 @@
 #define THX_THC_H
 
 #include "THCGeneral.h"
+#include "THCBlas.h"
 #include "THCStorage.h"
 #include "THCTensor.h"
 #include "THCTensorMath.h"

@@ -85,14 +85,19 @@ static thx_status view_matrix(thx_matrix *self, thx_dtype dtype, int64_t rows, i
   return THX_OK;
 }
 
+thx_status thx_arrays_product(thx_product *product, int64_t m, int64_t n, int64_t k,
+                              thx_array_matrix a, thx_array_matrix b, thx_array_matrix c) {
+  if ((m | n | k) < 0) return thx_refuse("a size is negative: %ld", thx_min(m, thx_min(n, k)));
+  THX_TRY(view_matrix(&product->a, product->dtype, m, k, a, false));
+  THX_TRY(view_matrix(&product->b, product->dtype, k, n, b, false));
+  return view_matrix(&product->c, product->dtype, m, n, c, true);
+}
+
 thx_status thx_arrays_gemm(thx_dtype dtype, int64_t m, int64_t n, int64_t k, thx_wide alpha,
                            thx_array_matrix a, thx_array_matrix b, thx_wide beta,
                            thx_array_matrix c) {
   thx_product product = {.dtype = dtype, .alpha = alpha, .beta = beta};
-  if ((m | n | k) < 0) return thx_refuse("a size is negative: %ld", thx_min(m, thx_min(n, k)));
-  THX_TRY(view_matrix(&product.a, dtype, m, k, a, false));
-  THX_TRY(view_matrix(&product.b, dtype, k, n, b, false));
-  THX_TRY(view_matrix(&product.c, dtype, m, n, c, true));
+  THX_TRY(thx_arrays_product(&product, m, n, k, a, b, c));
   THX_TRY(thx_gemm_prepare(dtype));
   thx_gemm(&product);
   return THX_OK;

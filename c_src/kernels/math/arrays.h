@@ -3,6 +3,7 @@
 #define THX_KERNELS_MATH_ARRAYS_H
 
 #include "kernels/math/formulas.h"
+#include "kernels/math/gemm.h"
 #include "kernels/math/request.h"
 
 /* A vector whose elements are `stride` apart. */
@@ -30,5 +31,9 @@ THX_MUST_CHECK thx_status thx_arrays_dot(thx_dtype dtype, int64_t length, thx_ar
 THX_MUST_CHECK thx_status thx_arrays_gemm(thx_dtype dtype, int64_t m, int64_t n, int64_t k,
                                           thx_wide alpha, thx_array_matrix a, thx_array_matrix b,
                                           thx_wide beta, thx_array_matrix c);
+/* Only checks those arguments, and sets the matrices of a product whose dtype is set. */
+THX_MUST_CHECK thx_status thx_arrays_product(thx_product *product, int64_t m, int64_t n, int64_t k,
+                                             thx_array_matrix a, thx_array_matrix b,
+                                             thx_array_matrix c);
 
 #endif

@@ -24,6 +24,7 @@ typedef struct {
   thx_tensor *outputs[2];
   const thx_tensor *inputs[3];
   thx_wide values[3];
+  int value_count;
   int dim;
   bool keepdim;
   bool flag;        /* biased, descending, accumulate or with replacement */

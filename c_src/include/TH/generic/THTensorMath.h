@@ -6,6 +6,9 @@
 #define THX_T THTensor
 #define THX_LONG THLongTensor
 #define THX_BYTE THByteTensor
+#define THX_FLOAT THFloatTensor
+#define THX_DOUBLE THDoubleTensor
+#define THX_DRAWN(parameter) parameter, THGenerator *generator
 #if defined(TH_REAL_IS_FLOAT) || defined(TH_REAL_IS_DOUBLE)
 #define THX_MATH_FLOATING
 #endif
@@ -29,6 +32,9 @@ THX_MATH(setRNGState, (THGenerator *generator, THX_T *state), IN(state), .genera
 #undef THX_T
 #undef THX_LONG
 #undef THX_BYTE
+#undef THX_FLOAT
+#undef THX_DOUBLE
+#undef THX_DRAWN
 #undef THX_MATH_FLOATING
 
 #endif
