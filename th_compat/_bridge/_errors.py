@@ -37,7 +37,8 @@ def th_error(message: str) -> BaseException:
 def _fatal_error() -> type[THError]:
     import torch
 
-    return type("FatalError", (THError, torch.FatalError), {"__module__": __name__})
+    bases = (THError, torch.FatalError)  # type: ignore[attr-defined]
+    return type("FatalError", bases, {"__module__": __name__})
 
 
 def __getattr__(name: str) -> type[THError]:

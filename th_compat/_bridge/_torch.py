@@ -55,7 +55,7 @@ def describe_subclass(tensor: torch.Tensor, parameter: Parameter) -> Description
 def describe_storage(storage: Any, parameter: Parameter) -> Description:
     untyped = _untyped(storage)
     dtype = DTYPES[parameter.storage_dtype()] if storage is untyped else storage.dtype
-    probe = torch.empty(0, dtype=dtype, device=untyped.device).set_(untyped, 0, (0,))
+    probe = torch.empty(0, dtype=dtype, device=untyped.device).set_(untyped, 0, (0,), (1,))
     device = _placement.current.device_of(probe)
     code = _check(probe, parameter, device, is_storage=True)
     return KIND, untyped, untyped._cdata, *KIND.locate(untyped), code, device, 0, None, None

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch.autograd import Function
+from torch.autograd.function import FunctionMeta
 
 _COPY_CLASS = "_th_compat_copy_class"
 _RECORD = "_th_compat_record"
@@ -209,7 +210,7 @@ class _Final(Function):
 def _copy_class(user_class: type) -> Any:
     if _COPY_CLASS not in vars(user_class):
         name = user_class.__name__
-        node = type(_Node)(name, (_Node,), {})  # so that grad_fn is named after the user's class
+        node = FunctionMeta(name, (_Node,), {})  # so that grad_fn is named after the user's class
         members = {"__module__": user_class.__module__, "_th_compat_node": node}
         setattr(user_class, _COPY_CLASS, type(user_class)(name, (_Recording, user_class), members))
     return getattr(user_class, _COPY_CLASS)

@@ -14,7 +14,7 @@ def _wrap_function(function: Any, ffi: Any) -> Any:
     signature = _signature_of(function, ffi)
     if signature is None:
         return function
-    if "torch" in sys.modules:
+    if sys.modules.get("torch"):
         from th_compat._bridge._placement import serve_cuda_once_started
 
         serve_cuda_once_started()
