@@ -17,6 +17,7 @@ PREAMBLE = '#include "glue/support/calls.h"\n'
 def main(output: str) -> None:
     glue = sorted(HERE.glob("glue/*.h"))
     ffi = FFI()
+    ffi.cdef("typedef int... py_object;")  # see glue/support/objects.h
     for header in [HERE / "thx_core.h", HERE / "thx_untyped.h", *glue]:
         ffi.cdef(header.read_text(encoding="utf-8").replace("THX_MUST_CHECK", ""))
     includes = "".join(f'#include "glue/{header.name}"\n' for header in glue)

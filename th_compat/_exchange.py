@@ -10,7 +10,7 @@ import operator
 from typing import Any
 
 from th_compat import _dtype
-from th_compat._lib import Pointer, check, ffi, lib
+from th_compat._lib import Pointer, ffi, given, lib
 
 DLPACK_VERSION = (1, 0)
 DLPACK_CPU, DLPACK_CUDA = 1, 2
@@ -59,7 +59,7 @@ def borrowable(array: Any) -> Any:
 def borrow_array(array: Any) -> Pointer:
     if not isinstance(array, _numpy().ndarray):
         raise TypeError(f"expected np.ndarray (got {type(array).__name__})")
-    return lib.thx_glue_from_array(id(array), _element_type(array.dtype)._code)
+    return lib.thx_glue_from_array(array, _element_type(array.dtype)._code)
 
 
 def borrow_buffer(buffer: Any, dtype: _dtype.dtype, count: int, offset: int) -> Pointer:
@@ -81,7 +81,7 @@ def borrow_buffer(buffer: Any, dtype: _dtype.dtype, count: int, offset: int) -> 
     if count > available:
         raise ValueError(f"requested {count} elements, but the buffer has room for {available}")
     count = available if count < 0 else count
-    return lib.thx_glue_from_memory(id(held), held + offset, count, dtype._code, read_only)
+    return lib.thx_glue_from_memory(held, held + offset, count, dtype._code, read_only)
 
 
 def borrow_dlpack(source: Any) -> Pointer:
@@ -93,7 +93,7 @@ def borrow_dlpack(source: Any) -> Pointer:
             capsule = source.__dlpack__(max_version=DLPACK_VERSION)
         except TypeError:  # the producer is older than DLPack 1.0
             capsule = source.__dlpack__()
-    return lib.thx_glue_from_dlpack(id(capsule))
+    return lib.thx_glue_from_dlpack(capsule)
 
 
 class _Loan:
@@ -108,23 +108,18 @@ class _Loan:
 def lend_array(tensor: Pointer, dtype: _dtype.dtype) -> Any:
     element = _numpy_dtype(dtype)
     is_extension = dtype is _dtype.bfloat16
-    facts: list[Any] = []
-    check(lib.thx_glue_lend(tensor, id(facts)))
     loan = _Loan()
-    loan.pin, data, read_only, *dims = facts
-    rank = len(dims) // 2
+    loan.pin, data, shape, strides = given(lib.thx_glue_lend(tensor))
     loan.__array_interface__ = {
         "version": 3,
         "typestr": "u2" if is_extension else element.str,
-        "data": (data or 16, read_only),  # NumPy takes NULL for "no memory", even when empty
-        "shape": tuple(dims[:rank]),
-        "strides": tuple(dims[rank:]),
+        "data": data,
+        "shape": shape,
+        "strides": strides,
     }
     array = _numpy().asarray(loan)
     return array.view(element) if is_extension else array
 
 
 def lend_capsule(tensor: Pointer, versioned: bool, is_copy: bool) -> object:
-    capsules: list[object] = []
-    check(lib.thx_glue_to_dlpack(tensor, versioned, is_copy, id(capsules)))
-    return capsules[0]
+    return given(lib.thx_glue_to_dlpack(tensor, versioned, is_copy))

@@ -14,9 +14,7 @@ Shape: TypeAlias = Any
 
 def integers(values: Shape, what: str = "size") -> list[int]:
     """Return a shape in any spelling as plain ints."""
-    result: list[int] = []
-    lib.thx_glue_ints(id(values), what.encode(), id(result))
-    return result
+    return list(lib.thx_glue_ints(values, what.encode()))
 
 
 class Size(tuple[int, ...]):

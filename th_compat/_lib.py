@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from th_compat._binding import ffi, lib
 
-__all__ = ["NULL", "Pointer", "THError", "check", "ffi", "last_error", "lib", "owned"]
+__all__ = ["NULL", "Pointer", "THError", "check", "ffi", "given", "last_error", "lib", "owned"]
 
 Pointer: TypeAlias = Any  # cffi's cdata has no static type
 NULL: Pointer = ffi.NULL
@@ -56,6 +56,13 @@ def check(status: int) -> None:
     """Raise if a C call returned a failure."""
     if status:
         raise last_error()
+
+
+def given(result: Any) -> Any:
+    """Return the object that a C call made, or raise its failure."""
+    if result is None:
+        raise last_error()
+    return result
 
 
 def owned(tensor: Pointer) -> Pointer:

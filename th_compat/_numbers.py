@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from th_compat import _device, _dtype, _exchange
-from th_compat._lib import Pointer, check, lib, owned
+from th_compat._lib import Pointer, check, given, lib, owned
 
 _DEFAULT_DTYPES: dict[type, _dtype.dtype] = {
     bool: _dtype.bool_,
@@ -40,16 +40,13 @@ def default_dtype(number: object) -> _dtype.dtype:
 
 
 def fill(tensor: Pointer, value: object) -> None:
-    number = plain_number(value)
-    check(lib.thx_glue_fill(tensor, id(number)))
+    check(lib.thx_glue_fill(tensor, plain_number(value)))
 
 
 def to_nested(tensor: Pointer) -> Any:
     if lib.thx_tensor_device(tensor) == _device.META:
         raise NotImplementedError("Cannot copy out of meta tensor; no data!")
-    result: list[Any] = []
-    check(lib.thx_glue_tolist(tensor, id(result)))
-    return result[0]
+    return given(lib.thx_glue_tolist(tensor))
 
 
 def _is_nested(value: object) -> bool:
@@ -114,8 +111,8 @@ def from_nested(data: Any, dtype: _dtype.dtype | None, device: int) -> Pointer:
     shape, numbers, array_dtypes = _flatten(data)
     if dtype is None:
         dtype = _infer_dtype(data, numbers, bool(array_dtypes))
-    flat = owned(lib.thx_glue_from_numbers(id(numbers), dtype._code))
+    flat = owned(lib.thx_glue_from_numbers(numbers, dtype._code))
     if device != _device.CPU:
         flat = owned(lib.thx_glue_clone(flat, dtype._code, device, 0))
-    check(lib.thx_glue_resize(flat, id(shape), lib.THX_FORMAT_CONTIGUOUS))
+    check(lib.thx_glue_resize(flat, shape, lib.THX_FORMAT_CONTIGUOUS))
     return flat

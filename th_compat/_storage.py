@@ -37,10 +37,9 @@ class Storage:
     def _adopt(cls: type[_Self], pointer: Pointer) -> _Self:
         if not pointer:
             raise last_error()
-        holders: list[object] = []
-        lib.thx_glue_hold_storage(pointer, id(holders))
+        holder = lib.thx_glue_hold_storage(pointer)
         storage = object.__new__(cls)
-        storage._ptr, storage._holder = pointer, holders[0]
+        storage._ptr, storage._holder = pointer, holder
         return storage
 
     def _share_as(self, kind: type[_Self]) -> _Self:

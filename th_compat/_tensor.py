@@ -172,4 +172,4 @@ def construct(args: tuple[Any, ...], dtype: _dtype.dtype, device: int) -> Tensor
         )
     elif not args:
         args = (0,)
-    return tensor_from_pointer(lib.thx_glue_empty(id(args), dtype._code, device, 0))
+    return tensor_from_pointer(lib.thx_glue_empty(args, dtype._code, device, 0))

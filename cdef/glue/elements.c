@@ -128,7 +128,7 @@ static thx_status refuse_value(thx_dtype dtype) {
   return thx_error_set(THX_ERROR_INVALID, message);
 }
 
-thx_status thx_glue_fill(thx_tensor *self, uintptr_t object) {
+thx_status thx_glue_fill(thx_tensor *self, py_object object) {
   number given;
   thx_status status = read_number(OBJECT(object), &given);
   if (status != THX_OK) return status;
@@ -166,7 +166,7 @@ static thx_tensor *new_vector(thx_dtype dtype, int64_t count, void **data) {
   return NULL;
 }
 
-thx_tensor *thx_glue_from_numbers(uintptr_t numbers, thx_dtype dtype) {
+thx_tensor *thx_glue_from_numbers(py_object numbers, thx_dtype dtype) {
   thx_dtype wide = ranges[dtype].wide;
   size_t element_size = thx_dtype_size(wide);
   Py_ssize_t count = PyList_Size(OBJECT(numbers));
@@ -197,7 +197,7 @@ static thx_status copy_leading(thx_tensor *self, int64_t start, const thx_tensor
   return status;
 }
 
-thx_status thx_glue_arange(thx_tensor *self, uintptr_t start, uintptr_t step) {
+thx_status thx_glue_arange(thx_tensor *self, py_object start, py_object step) {
   enum { BLOCK = 1 << 15 }; /* wide values are cast a block at a time */
   number first, gap;
   if (read_number(OBJECT(start), &first) || read_number(OBJECT(step), &gap)) {
@@ -245,18 +245,17 @@ static PyObject *next_list(thx_dtype dtype, int rank, const int64_t *size, const
   return list;
 }
 
-thx_status thx_glue_tolist(const thx_tensor *self, uintptr_t into) {
+py_object thx_glue_tolist(const thx_tensor *self) {
   /* Making objects can run any code, so they are made from a copy that nothing else can reach. */
   thx_dtype dtype = thx_tensor_dtype(self);
   thx_tensor *copy =
       thx_glue_clone(self, ranges[dtype].wide, THX_DEVICE_CPU, THX_FORMAT_CONTIGUOUS);
   void *data;
-  thx_status status = copy ? thx_tensor_data(copy, &data) : thx_error_status();
-  if (copy && status == THX_OK) {
+  PyObject *result = NULL;
+  if (copy && thx_tensor_data(copy, &data) == THX_OK) {
     const char *cursor = data;
-    thx_glue_append(OBJECT(into),
-                    next_list(dtype, thx_tensor_rank(copy), thx_tensor_sizes(copy), &cursor));
+    result = next_list(dtype, thx_tensor_rank(copy), thx_tensor_sizes(copy), &cursor);
   }
   thx_tensor_free(copy);
-  return status;
+  return (py_object)result;
 }

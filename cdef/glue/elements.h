@@ -1,5 +1,4 @@
-/* Moving elements between tensors, and between tensors and Python numbers. Each uintptr_t is the
- * id() of an object. Long work drops the GIL. */
+/* Moving elements between tensors, and to and from Python numbers. Long work drops the GIL. */
 
 /* These two warn when imaginary parts are lost. */
 thx_status thx_glue_copy(thx_tensor *self, const thx_tensor *source);
@@ -11,11 +10,11 @@ int thx_glue_move_if_alike(thx_tensor *out, thx_tensor *source);
 
 /* The status for a value that is no bool, int, float or complex. */
 enum { THX_GLUE_NOT_A_NUMBER = -1 };
-thx_status thx_glue_fill(thx_tensor *self, uintptr_t number);
+thx_status thx_glue_fill(thx_tensor *self, py_object number);
 
 /* A vector on the cpu from a list of numbers. */
-thx_tensor *thx_glue_from_numbers(uintptr_t numbers, thx_dtype dtype);
+thx_tensor *thx_glue_from_numbers(py_object numbers, thx_dtype dtype);
 /* Writes start, start + step, ... to a vector. Both are ints, or both floats. */
-thx_status thx_glue_arange(thx_tensor *self, uintptr_t start, uintptr_t step);
-/* Appends the tensor to the list `into`, as nested lists. */
-thx_status thx_glue_tolist(const thx_tensor *self, uintptr_t into);
+thx_status thx_glue_arange(thx_tensor *self, py_object start, py_object step);
+/* Nested lists, or a number. None if the core fails. */
+py_object thx_glue_tolist(const thx_tensor *self);

@@ -90,42 +90,43 @@ static loan *new_loan(const thx_tensor *tensor) {
 }
 
 /* The capsule takes over the loan, also on failure. */
-static bool append_capsule(PyObject *list, loan *self, bool versioned) {
+static PyObject *new_capsule(loan *self, bool versioned) {
   PyObject *capsule = versioned
                           ? PyCapsule_New(&self->versioned, VERSIONED, delete_if_unconsumed)
                           : PyCapsule_New(&self->unversioned, UNVERSIONED, delete_if_unconsumed);
   if (!capsule) end_loan(self);
-  return thx_glue_append(list, capsule);
+  return capsule;
 }
 
-thx_status thx_glue_to_dlpack(const thx_tensor *self, int versioned, int is_copy, uintptr_t into) {
+py_object thx_glue_to_dlpack(const thx_tensor *self, int versioned, int is_copy) {
   loan *lent = new_loan(self);
-  if (!lent) return thx_error_status();
+  if (!lent) return 0;
   if (is_copy) lent->versioned.flags |= DL_IS_COPY;
-  if (!versioned && lent->versioned.flags & DL_READ_ONLY) {
-    end_loan(lent);
-    raise_error(PyExc_BufferError, "only DLPack 1.0 and later can export read-only memory");
-  } else {
-    append_capsule(OBJECT(into), lent, versioned);
+  if (versioned || !(lent->versioned.flags & DL_READ_ONLY)) {
+    return (py_object)new_capsule(lent, versioned);
   }
-  return THX_OK;
+  end_loan(lent);
+  raise_error(PyExc_BufferError, "only DLPack 1.0 and later can export read-only memory");
+  return 0;
 }
 
-thx_status thx_glue_lend(const thx_tensor *self, uintptr_t into) {
+py_object thx_glue_lend(const thx_tensor *self) {
   loan *lent = new_loan(self);
-  if (!lent) return thx_error_status();
-  PyObject *list = OBJECT(into);
+  PyObject *pin = lent ? new_capsule(lent, true) : NULL;
+  if (!pin) return 0;
   const dl_tensor *tensor = &lent->versioned.tensor;
-  bool appended = append_capsule(list, lent, true) &&
-                  thx_glue_append(list, PyLong_FromVoidPtr(tensor->data)) &&
-                  thx_glue_append(list, PyBool_FromLong(lent->versioned.flags & DL_READ_ONLY));
-  for (int d = 0; appended && d < 2 * tensor->rank; d++) {
-    int64_t value = lent->dims[d];
+  int64_t steps[THX_MAX_RANK];
+  for (int d = 0; d < tensor->rank; d++) {
     /* Only a stride that is never stepped along can overflow. */
-    if (d >= tensor->rank && __builtin_mul_overflow(value, tensor->bits / 8, &value)) value = 0;
-    appended = thx_glue_append(list, PyLong_FromLongLong(value));
+    if (__builtin_mul_overflow(tensor->stride[d], tensor->bits / 8, &steps[d])) steps[d] = 0;
   }
-  return THX_OK;
+  /* NumPy takes NULL for "no memory", even in an empty array. */
+  uintptr_t address = (uintptr_t)(tensor->data ? tensor->data : lent);
+  PyObject *read_only = lent->versioned.flags & DL_READ_ONLY ? Py_True : Py_False;
+  PyObject *shape = thx_glue_int_tuple(tensor->rank, tensor->size);
+  PyObject *strides = shape ? thx_glue_int_tuple(tensor->rank, steps) : NULL;
+  return (py_object)Py_BuildValue("N(KO)NN", pin, (unsigned long long)address, read_only, shape,
+                                  strides);
 }
 
 /* ---- Borrowing ---- */
@@ -186,7 +187,7 @@ static thx_tensor *borrow(const foreign_array *array, PyObject *owner) {
   return tensor;
 }
 
-thx_tensor *thx_glue_from_memory(uintptr_t owner, void *data, int64_t count, thx_dtype dtype,
+thx_tensor *thx_glue_from_memory(py_object owner, void *data, int64_t count, thx_dtype dtype,
                                  int read_only) {
   return borrow(&(foreign_array){data, dtype, THX_DEVICE_CPU, read_only, 1, &count, NULL},
                 OBJECT(owner));
@@ -220,7 +221,7 @@ static thx_tensor *borrow_interface(const array_interface *given, thx_dtype dtyp
       owner);
 }
 
-thx_tensor *thx_glue_from_array(uintptr_t array, thx_dtype dtype) {
+thx_tensor *thx_glue_from_array(py_object array, thx_dtype dtype) {
   static PyObject *attribute;
   if (!attribute && !(attribute = PyUnicode_InternFromString("__array_struct__"))) return NULL;
   PyObject *capsule = PyObject_GetAttr(OBJECT(array), attribute);
@@ -270,7 +271,7 @@ static void return_to_producer(PyObject *owner) {
   PyErr_Restore(type, value, traceback);
 }
 
-thx_tensor *thx_glue_from_dlpack(uintptr_t capsule) {
+thx_tensor *thx_glue_from_dlpack(py_object capsule) {
   bool versioned = PyCapsule_IsValid(OBJECT(capsule), VERSIONED);
   const char *name = versioned ? VERSIONED : UNVERSIONED;
   if (!PyCapsule_IsValid(OBJECT(capsule), name)) {

@@ -71,8 +71,15 @@ bool thx_glue_read_ints(PyObject *object, const char *what, int_list *list) {
   return true;
 }
 
-bool thx_glue_append(PyObject *list, PyObject *item) {
-  bool appended = item && PyList_Append(list, item) == 0;
-  Py_XDECREF(item);
-  return appended;
+PyObject *thx_glue_int_tuple(int count, const int64_t *values) {
+  /* Making a tuple can run finalizers, which may change the tensor that `values` points into. */
+  int64_t copy[THX_MAX_RANK];
+  if (count > THX_MAX_RANK) return PyErr_Format(PyExc_RuntimeError, "too many dimensions");
+  for (int d = 0; d < count; d++) copy[d] = values[d];
+  PyObject *tuple = PyTuple_New(count);
+  for (int d = 0; tuple && d < count; d++) {
+    PyObject *item = PyLong_FromLongLong(copy[d]);
+    if (!item || PyTuple_SetItem(tuple, d, item) < 0) Py_CLEAR(tuple);
+  }
+  return tuple;
 }

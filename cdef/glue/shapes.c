@@ -2,23 +2,18 @@
 
 #include "glue/shapes.h"
 
-static void append_ints(uintptr_t into, int count, const int64_t *values) {
-  for (int d = 0; d < count; d++) {
-    if (!thx_glue_append(OBJECT(into), PyLong_FromLongLong(values[d]))) return;
-  }
-}
-
-void thx_glue_ints(uintptr_t object, const char *what, uintptr_t into) {
+py_object thx_glue_ints(py_object object, const char *what) {
   int_list list;
-  if (thx_glue_read_ints(OBJECT(object), what, &list)) append_ints(into, list.count, list.values);
+  if (!thx_glue_read_ints(OBJECT(object), what, &list)) return 0;
+  return (py_object)thx_glue_int_tuple(list.count, list.values);
 }
 
-void thx_glue_sizes(const thx_tensor *self, uintptr_t into) {
-  append_ints(into, thx_tensor_rank(self), thx_tensor_sizes(self));
+py_object thx_glue_sizes(const thx_tensor *self) {
+  return (py_object)thx_glue_int_tuple(thx_tensor_rank(self), thx_tensor_sizes(self));
 }
 
-void thx_glue_strides(const thx_tensor *self, uintptr_t into) {
-  append_ints(into, thx_tensor_rank(self), thx_tensor_strides(self));
+py_object thx_glue_strides(const thx_tensor *self) {
+  return (py_object)thx_glue_int_tuple(thx_tensor_rank(self), thx_tensor_strides(self));
 }
 
 thx_status thx_glue_wrap_dim(int64_t dim, int rank, int64_t *wrapped) {
@@ -31,21 +26,21 @@ thx_status thx_glue_wrap_dim(int64_t dim, int rank, int64_t *wrapped) {
   return thx_dim_wrap(wrapped, rank);
 }
 
-static bool read_size(uintptr_t size, int_list *sizes) {
+static bool read_size(py_object size, int_list *sizes) {
   return thx_glue_read_ints(OBJECT(size), "size", sizes);
 }
 
-static bool read_layout(uintptr_t size, uintptr_t stride, int_list *sizes, int_list *strides) {
+static bool read_layout(py_object size, py_object stride, int_list *sizes, int_list *strides) {
   return read_size(size, sizes) && thx_glue_read_ints(OBJECT(stride), "stride", strides);
 }
 
-thx_tensor *thx_glue_empty(uintptr_t size, thx_dtype dtype, thx_device device, thx_format format) {
+thx_tensor *thx_glue_empty(py_object size, thx_dtype dtype, thx_device device, thx_format format) {
   int_list sizes;
   if (!read_size(size, &sizes)) return NULL;
   return thx_tensor_empty(dtype, device, sizes.count, sizes.values, format);
 }
 
-thx_tensor *thx_glue_empty_strided(uintptr_t size, uintptr_t stride, thx_dtype dtype,
+thx_tensor *thx_glue_empty_strided(py_object size, py_object stride, thx_dtype dtype,
                                    thx_device device) {
   int_list sizes, strides;
   if (!read_layout(size, stride, &sizes, &strides)) return NULL;
@@ -58,7 +53,7 @@ thx_tensor *thx_glue_empty_strided(uintptr_t size, uintptr_t stride, thx_dtype d
   return thx_tensor_empty_strided(dtype, device, sizes.count, sizes.values, strides.values);
 }
 
-thx_status thx_glue_resize(thx_tensor *self, uintptr_t size, thx_format format) {
+thx_status thx_glue_resize(thx_tensor *self, py_object size, thx_format format) {
   int_list sizes;
   if (!read_size(size, &sizes)) return THX_ERROR_INVALID;
   return thx_tensor_resize(self, sizes.count, sizes.values, format);
@@ -75,7 +70,7 @@ static void meta_strides(const int_list *sizes, int_list *strides) {
 }
 
 thx_status thx_glue_set_storage(thx_tensor *self, thx_storage *storage, int64_t offset,
-                                uintptr_t size, uintptr_t stride) {
+                                py_object size, py_object stride) {
   int_list sizes, strides;
   if (!read_layout(size, stride, &sizes, &strides)) return THX_ERROR_INVALID;
   if (strides.count && strides.count != sizes.count) {
@@ -88,7 +83,7 @@ thx_status thx_glue_set_storage(thx_tensor *self, thx_storage *storage, int64_t 
                                 strides.count ? strides.values : NULL);
 }
 
-thx_tensor *thx_glue_as_strided(const thx_tensor *self, uintptr_t size, uintptr_t stride,
+thx_tensor *thx_glue_as_strided(const thx_tensor *self, py_object size, py_object stride,
                                 int64_t offset) {
   int_list sizes, strides;
   if (!read_layout(size, stride, &sizes, &strides)) return NULL;
@@ -99,31 +94,31 @@ thx_tensor *thx_glue_as_strided(const thx_tensor *self, uintptr_t size, uintptr_
   return thx_tensor_as_strided(self, sizes.count, sizes.values, strides.values, offset);
 }
 
-thx_tensor *thx_glue_expand(const thx_tensor *self, uintptr_t size) {
+thx_tensor *thx_glue_expand(const thx_tensor *self, py_object size) {
   int_list sizes;
   return read_size(size, &sizes) ? thx_tensor_expand(self, sizes.count, sizes.values) : NULL;
 }
 
-thx_tensor *thx_glue_permute(const thx_tensor *self, uintptr_t dims) {
+thx_tensor *thx_glue_permute(const thx_tensor *self, py_object dims) {
   int_list list;
   if (!thx_glue_read_ints(OBJECT(dims), "dims", &list)) return NULL;
   return thx_tensor_permute(self, list.count, list.values);
 }
 
-thx_tensor *thx_glue_reshape(const thx_tensor *self, uintptr_t size) {
+thx_tensor *thx_glue_reshape(const thx_tensor *self, py_object size) {
   int_list sizes;
   if (!read_size(size, &sizes)) return NULL;
   return thx_tensor_reshape(self, sizes.count, sizes.values, &thx_glue_gil);
 }
 
-thx_tensor *thx_glue_squeeze(const thx_tensor *self, uintptr_t dims) {
+thx_tensor *thx_glue_squeeze(const thx_tensor *self, py_object dims) {
   if (OBJECT(dims) == Py_None) return thx_tensor_squeeze(self, -1, NULL);
   int_list list;
   if (!thx_glue_read_ints(OBJECT(dims), "dim", &list)) return NULL;
   return thx_tensor_squeeze(self, list.count, list.values);
 }
 
-thx_tensor *thx_glue_view(const thx_tensor *self, uintptr_t size) {
+thx_tensor *thx_glue_view(const thx_tensor *self, py_object size) {
   int_list sizes;
   return read_size(size, &sizes) ? thx_tensor_view(self, sizes.count, sizes.values) : NULL;
 }
@@ -149,10 +144,10 @@ static void free_held_storage(PyObject *capsule) {
   thx_storage_free(PyCapsule_GetPointer(capsule, NULL));
 }
 
-void thx_glue_hold_storage(thx_storage *storage, uintptr_t into) {
+py_object thx_glue_hold_storage(thx_storage *storage) {
   PyObject *capsule = PyCapsule_New(storage, NULL, free_held_storage);
   if (!capsule) thx_storage_free(storage);
-  thx_glue_append(OBJECT(into), capsule);
+  return (py_object)capsule;
 }
 
 void thx_glue_drop_storage(thx_tensor *self) {

@@ -42,7 +42,7 @@ class Data(Views):
 
     def fill_(self: _Self, value: Any) -> _Self:
         """Set every element to a number, which must fit the dtype, or to a scalar tensor."""
-        status = _fill(self._ptr, id(value))
+        status = _fill(self._ptr, value)
         if not status:
             return self
         if status != lib.THX_GLUE_NOT_A_NUMBER:
@@ -57,8 +57,7 @@ class Data(Views):
         elif self.is_meta:
             self.zero_()
         else:
-            number = value.to(self.dtype).tolist()
-            check(_fill(self._ptr, id(number)))
+            check(_fill(self._ptr, value.to(self.dtype).tolist()))
         return self
 
     def zero_(self: _Self) -> _Self:

@@ -12,6 +12,7 @@ from th_compat._storage import Storage, TypedStorage, UntypedStorage
 
 _Self = TypeVar("_Self", bound="Resizing")
 
+_known_format = FORMAT_CODES.get
 _resize = lib.thx_glue_resize
 _resize_as = lib.thx_tensor_resize_as
 _set_storage = lib.thx_glue_set_storage
@@ -31,11 +32,11 @@ class Resizing(State):
         code = (
             0
             if memory_format is None
-            else FORMAT_CODES.get(memory_format) or format_code(memory_format)
+            else _known_format(memory_format) or format_code(memory_format)
         )
         if self._names:
             naming.check_resize(self._names, self.shape, integers(size), memory_format)
-        if _resize(self._ptr, id(size), code):
+        if _resize(self._ptr, size, code):
             raise last_error()
         self._shape = self._strides = None
         return self
@@ -82,7 +83,7 @@ class Resizing(State):
             raise naming.unsupported("set_")
         if type(source) is not UntypedStorage or storage_offset is None or size is None:
             self._set_other(source, storage_offset, size, () if stride is None else stride)
-        elif _set_storage(self._ptr, source._ptr, storage_offset, id(size), id(stride)):
+        elif _set_storage(self._ptr, source._ptr, storage_offset, size, stride):
             raise last_error()
         self._shape = self._strides = None
         return self
@@ -98,13 +99,12 @@ class Resizing(State):
                 )
             if size is None:
                 offset, size = 0, source.nbytes() // self.element_size()
-            check(_set_storage(self._ptr, source._ptr, offset, id(size), id(stride)))
+            check(_set_storage(self._ptr, source._ptr, offset, size, stride))
         elif isinstance(source, State):
             self._set_tensor(source, offset, size, stride)
         elif source is None and size is None:
-            nothing = (0,)
             device = lib.thx_tensor_device(self._ptr)
-            empty = owned(lib.thx_glue_empty(id(nothing), self.dtype._code, device, 0))
+            empty = owned(lib.thx_glue_empty(0, self.dtype._code, device, 0))
             check(lib.thx_tensor_set(self._ptr, empty))
         else:
             raise TypeError(f"set_ needs a storage or a tensor, not {type(source).__name__}")
@@ -119,7 +119,7 @@ class Resizing(State):
             raise RuntimeError("passed in tensor to be used as storage must be contiguous")
         storage = source.untyped_storage()
         start = source.storage_offset() + integers((offset,), "storage_offset")[0]
-        check(_set_storage(self._ptr, storage._ptr, start, id(size), id(stride)))
+        check(_set_storage(self._ptr, storage._ptr, start, size, stride))
 
     def maybe_zero_dim(self: _Self, condition_when_zero_dim: bool) -> _Self:
         """Turn a tensor of shape [1] into a scalar, in place, if the condition holds."""

@@ -84,20 +84,16 @@ class State:
 
     def _read_shape(self) -> Size:
         marker: list[int] = []
-        sizes: list[int] = []
         self._shape = marker
-        lib.thx_glue_sizes(self._live(), id(sizes))
-        shape = tuple.__new__(Size, sizes)
+        shape = tuple.__new__(Size, lib.thx_glue_sizes(self._live()))
         if not hasattr(self, "_is_foreign") and self._shape is marker:
             self._shape = shape
         return shape
 
     def _read_strides(self) -> tuple[int, ...]:
         marker: list[int] = []
-        steps: list[int] = []
         self._strides = marker
-        lib.thx_glue_strides(self._live(), id(steps))
-        strides = tuple(steps)
+        strides: tuple[int, ...] = lib.thx_glue_strides(self._live())
         if not hasattr(self, "_is_foreign") and self._strides is marker:
             self._strides = strides
         return strides

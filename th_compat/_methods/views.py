@@ -55,7 +55,7 @@ class Views(State):
     def as_strided(self, size: Shape, stride: Shape, storage_offset: int | None = None) -> Tensor:
         """Return any view that fits the storage. The offset counts from the storage's start."""
         offset = self.storage_offset() if storage_offset is None else storage_offset
-        return tensor_from_pointer(lib.thx_glue_as_strided(self._ptr, id(size), id(stride), offset))
+        return tensor_from_pointer(lib.thx_glue_as_strided(self._ptr, size, stride, offset))
 
     def view(self, size: Any, *more: int) -> Tensor:
         """Return the same elements in another shape, or their bytes as another dtype.
@@ -68,7 +68,7 @@ class Views(State):
             raise naming.unsupported("view")
         if type(size) is not tuple and (dtype := _dtype.find_dtype(size)):
             return tensor_from_pointer(lib.thx_tensor_view_dtype(self._ptr, dtype._code))
-        return tensor_from_pointer(_view(self._ptr, id(size)))
+        return tensor_from_pointer(_view(self._ptr, size))
 
     def view_as(self, other: State) -> Tensor:
         """Return a view with the shape of `other`."""
@@ -78,13 +78,13 @@ class Views(State):
         """Return the same elements in another shape: a view if one exists, otherwise a copy."""
         if more:
             shape = (shape, *more)
-        return tensor_from_pointer(lib.thx_glue_reshape(self._unnamed("reshape"), id(shape)))
+        return tensor_from_pointer(lib.thx_glue_reshape(self._unnamed("reshape"), shape))
 
     def expand(self, size: Shape, *more: int, implicit: bool = False) -> Tensor:
         """Return a view that repeats dimensions of size 1. A size of -1 keeps a dimension."""
         if more:
             size = (size, *more)
-        result = tensor_from_pointer(lib.thx_glue_expand(self._ptr, id(size)))
+        result = tensor_from_pointer(lib.thx_glue_expand(self._ptr, size))
         result._names = self._names and naming.padded(self._names, result.dim())
         return result
 
@@ -137,12 +137,12 @@ class Views(State):
         """Return a view with the dimensions in the order `dims`."""
         if more:
             dims = (dims, *more)
-        return tensor_from_pointer(lib.thx_glue_permute(self._unnamed("permute"), id(dims)))
+        return tensor_from_pointer(lib.thx_glue_permute(self._unnamed("permute"), dims))
 
     def squeeze(self, dim: Shape = None, *more: int) -> Tensor:
         """Return a view without the dimensions of size 1: all of them, or those among `dim`."""
         dim = (dim, *more) if more else naming.position(self._names, dim)
-        result = tensor_from_pointer(lib.thx_glue_squeeze(self._ptr, id(dim)))
+        result = tensor_from_pointer(lib.thx_glue_squeeze(self._ptr, dim))
         if self._names and result.dim():
             asked = range(self.dim()) if dim is None else integers(dim)
             result._names = naming.without(self.names, (d for d in asked if self.shape[d] == 1))

@@ -17,6 +17,7 @@ from th_compat._tensor import Tensor, tensor_from_pointer
 
 _empty = lib.thx_glue_empty
 _empty_strided = lib.thx_glue_empty_strided
+_known_device = DEVICE_CODES.get
 _FLOAT32 = _dtype.float32._code
 
 
@@ -45,21 +46,20 @@ def empty(
     if more:
         size = (size, *more)
     element = _FLOAT32 if dtype is None else as_dtype(dtype)._code
-    place = DEVICE_CODES.get(device) or device_code(device)
-    format = 0 if memory_format is None else format_code(memory_format)
-    if layout is not None or pin_memory:
-        check_options(layout, place, pin_memory)
-        if not is_strided(layout):
-            from th_compat._ops.sparse import empty_sparse
+    place = _known_device(device) or device_code(device)
+    if layout is None and memory_format is None and names is None and not pin_memory:
+        return tensor_from_pointer(_empty(size, element, place, 0))
+    check_options(layout, place, pin_memory)
+    format = format_code(memory_format)
+    if is_strided(layout):
+        named = None if names is None else naming.checked(names, len(integers(size)))
+        return tensor_from_pointer(_empty(size, element, place, format), named)
+    from th_compat._ops.sparse import empty_sparse
 
-            as_layout(layout)
-            if format or names is not None:
-                raise RuntimeError("a sparse tensor has neither a memory format nor names")
-            return empty_sparse(integers(size), as_dtype(dtype), device)
-    if names is None:
-        return tensor_from_pointer(_empty(id(size), element, place, format))
-    named = naming.checked(names, len(integers(size)))
-    return tensor_from_pointer(_empty(id(size), element, place, format), named)
+    as_layout(layout)
+    if format or names is not None:
+        raise RuntimeError("a sparse tensor has neither a memory format nor names")
+    return empty_sparse(size, dtype, device)
 
 
 def empty_strided(
@@ -73,12 +73,12 @@ def empty_strided(
 ) -> Tensor:
     """Return a tensor with the given strides, on a storage that just fits. Elements are unset."""
     element = _FLOAT32 if dtype is None else as_dtype(dtype)._code
-    place = DEVICE_CODES.get(device) or device_code(device)
+    place = _known_device(device) or device_code(device)
     if layout is not None or pin_memory:
         check_options(layout, place, pin_memory)
         if not is_strided(layout):
             raise NotImplementedError(f"empty_strided needs the strided layout, not {layout}")
-    return tensor_from_pointer(_empty_strided(id(size), id(stride), element, place))
+    return tensor_from_pointer(_empty_strided(size, stride, element, place))
 
 
 def empty_like(
@@ -162,7 +162,7 @@ def arange(
             raise RuntimeError(f"a step of {step} is zero in {element}")
     result = empty(count, dtype=element, device=device)
     if not result.is_meta:
-        check(lib.thx_glue_arange(result._ptr, id(first), id(gap)))
+        check(lib.thx_glue_arange(result._ptr, first, gap))
     return result
 
 

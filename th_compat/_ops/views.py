@@ -84,7 +84,7 @@ def _derive_copy(name: str) -> Callable[..., Any]:
             and type(args[0]) is tuple
             and type(out) is Tensor
             and not (kwargs or input._names or out._names)
-            and _move_if_alike(out._ptr, shape_view(input._ptr, id(args[0])))
+            and _move_if_alike(out._ptr, shape_view(input._ptr, args[0]))
         ):
             return out
         return write_out(out, view_to_write(input, *args, **kwargs))

@@ -1,6 +1,8 @@
 /* Adjusts the wrappers that cffi writes. Only the generated source includes this. */
 #include "glue/support/objects.h"
 
+#include <string.h>
+
 /* cffi would drop the GIL around every call. Keeping it is faster, and it is what makes one
  * thread's resize_ safe beside another's: long work drops the GIL itself, through thx_host_lock.
  * It also lets the glue raise a Python exception, which the wrapper then passes on. */
@@ -21,15 +23,14 @@ static void free_converted_arguments(struct _cffi_freeme_s *allocations) {
   if (allocations) _cffi_free_array_arguments(allocations);
 }
 
-/* cffi converts with __int__, which would truncate a NumPy float given as an index. */
-#undef _cffi_to_c_i64
-#define _cffi_to_c_i64 thx_glue_int64_argument
-
 /* These only save time: nothing here reads errno, and most ints are small and plain. */
 #undef _cffi_restore_errno
 #undef _cffi_save_errno
 #define _cffi_restore_errno() (void)0
 #define _cffi_save_errno() (void)0
+
+/* Whether cffi's macro was given this spelling of a type. The compiler folds it to a constant. */
+#define IS_SPELLED(type, name) (strcmp(#type, name) == 0)
 
 static int int_argument(PyObject *object) {
   int overflow = 0;
@@ -38,6 +39,26 @@ static int int_argument(PyObject *object) {
 }
 #undef _cffi_to_c_i32
 #define _cffi_to_c_i32 int_argument
+
+/* cffi converts with __int__, which would truncate a NumPy float given as an index. */
+#undef _cffi_to_c_i64
+#define _cffi_to_c_i64 thx_glue_int64_argument
+
+/* A py_object passes as it is. Other integers take cffi's conversions, here by size and sign. */
+#define TO_C(o, type, bits) \
+  ((type)-1 > 0 ? (type)_cffi_to_c_u##bits(o) : (type)_cffi_to_c_i##bits(o))
+#undef _cffi_to_c_int
+#define _cffi_to_c_int(o, type)                         \
+  (IS_SPELLED(type, "py_object") ? (type)(uintptr_t)(o) \
+   : sizeof(type) == 8           ? TO_C(o, type, 64)    \
+   : sizeof(type) == 4           ? TO_C(o, type, 32)    \
+   : sizeof(type) == 2           ? TO_C(o, type, 16)    \
+                                 : TO_C(o, type, 8))
+#undef _cffi_from_c_int
+#define _cffi_from_c_int(x, type)                                                      \
+  (IS_SPELLED(type, "py_object") ? ((x) ? OBJECT((uintptr_t)(x)) : Py_NewRef(Py_None)) \
+   : (type)-1 > 0                ? PyLong_FromUnsignedLongLong(x)                      \
+                                 : PyLong_FromLongLong(x))
 
 /* Unguarded, bad input to these would abort the process. */
 #define THTensor_setStorage thx_glue_setStorage

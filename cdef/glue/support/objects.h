@@ -9,8 +9,10 @@
 
 #include "th_compat.h"
 
-/* cffi cannot pass an object, so the glue takes its id(). The caller keeps the object alive. */
-#define OBJECT(id) ((PyObject *)(id))
+/* Any Python object. cffi has no such type, so it sees an integer, and calls.h converts it. An
+ * argument is borrowed. A result is a new reference, and 0 reaches Python as None. */
+typedef uintptr_t py_object;
+#define OBJECT(value) ((PyObject *)(value))
 
 typedef struct {
   int count;
@@ -19,8 +21,8 @@ typedef struct {
 
 /* Reads a sequence of integers, or one integer. `what` names the argument in errors. */
 bool thx_glue_read_ints(PyObject *object, const char *what, int_list *list);
-/* Appends a new reference, which may be NULL after a failure, and drops it. */
-bool thx_glue_append(PyObject *list, PyObject *item);
+/* Returns a new tuple, or NULL after raising. */
+PyObject *thx_glue_int_tuple(int count, const int64_t *values);
 /* Reads an integer exactly. Gives -1 after raising. */
 long long thx_glue_int64_argument(PyObject *object);
 
