@@ -9,7 +9,7 @@ void thx_elements_cast(thx_dtype to_dtype, void *to, thx_dtype from_dtype, const
                        int64_t count) {
   if (count <= 0) return;
   if (to_dtype == from_dtype) {
-    memcpy(to, from, (size_t)(count * thx_element_size(to_dtype)));
+    thx_kernels->copy(to, from, count * thx_element_size(to_dtype));
   } else {
     thx_kernels->cast(to_dtype, to, from_dtype, from, count);
   }

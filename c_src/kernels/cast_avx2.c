@@ -1,23 +1,32 @@
-/* Casts with AVX2 and F16C. Those that can pass through float without changing their result do so,
- * 16 elements at a time; the compiler vectorises the others. */
+/* Casts with AVX2 and F16C. Most that involve a floating type go in blocks of 16 elements; the
+ * compiler vectorises the others. */
 #include "kernels/cast_element.h"
 #include "kernels/copy_kernels.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
 
-enum { LANES = 8, BLOCK = 2 * LANES };
+enum { LANES = 8, BLOCK = 2 * LANES, STAGED_FLOATS = 512 };
 
 #define SET_OF(name) (1 << THX_DTYPE_##name)
 enum {
   NARROW_FLOATS = SET_OF(Half) | SET_OF(BFloat16) | SET_OF(Float),
-  NARROW_INTEGERS = SET_OF(Byte) | SET_OF(Char) | SET_OF(Short),
-  FROM_FLOAT = NARROW_FLOATS | NARROW_INTEGERS | SET_OF(Int) | SET_OF(Double)
+  INTEGERS = SET_OF(Byte) | SET_OF(Char) | SET_OF(Short) | SET_OF(Int),
+  IN_VECTORS = NARROW_FLOATS | INTEGERS | SET_OF(Double)
 };
 
-THX_ALWAYS_INLINE bool passes_through_float(thx_dtype to_dtype, thx_dtype from_dtype) {
+THX_ALWAYS_INLINE bool has_block(thx_dtype to_dtype, thx_dtype from_dtype) {
   int to = 1 << to_dtype, from = 1 << from_dtype;
-  return (from & FROM_FLOAT && to & NARROW_FLOATS) || (from & NARROW_FLOATS && to & FROM_FLOAT);
+  /* Blocks reach uint8 through int32, not int64. That is the same for floats, which beyond int32
+   * are multiples of 256, but not for doubles. */
+  if (from_dtype == THX_DTYPE_Double && to & INTEGERS) return to_dtype != THX_DTYPE_Byte;
+  return (from & IN_VECTORS && to & NARROW_FLOATS) || (from & NARROW_FLOATS && to & IN_VECTORS);
+}
+
+/* Only F16C converts float16 quickly, so its other casts take two steps. */
+THX_ALWAYS_INLINE bool needs_staging(thx_dtype to_dtype, thx_dtype from_dtype) {
+  return (to_dtype == THX_DTYPE_Half || from_dtype == THX_DTYPE_Half) &&
+         !has_block(to_dtype, from_dtype);
 }
 
 THX_AVX2 THX_ALWAYS_INLINE __m256 load_floats(thx_dtype dtype, const char *from) {
@@ -59,19 +68,32 @@ THX_AVX2 THX_ALWAYS_INLINE __m256i pack(__m256i first, __m256i second) {
   return _mm256_permute4x64_epi64(_mm256_packus_epi32(first, second), _MM_SHUFFLE(3, 1, 2, 0));
 }
 
-/* A float too large for int32 is a multiple of 256, so even uint8 needs no wider conversion. */
-THX_AVX2 THX_ALWAYS_INLINE __m256i truncate_and_wrap(__m256 first, __m256 second, int mask) {
-  return pack(_mm256_and_si256(_mm256_cvttps_epi32(first), _mm256_set1_epi32(mask)),
-              _mm256_and_si256(_mm256_cvttps_epi32(second), _mm256_set1_epi32(mask)));
+/* Wraps the values to the narrower types. */
+THX_AVX2 THX_ALWAYS_INLINE void store_integers(thx_dtype dtype, char *to, __m256i first,
+                                               __m256i second) {
+  __m256i mask = _mm256_set1_epi32(dtype == THX_DTYPE_Short ? UINT16_MAX : UINT8_MAX);
+  __m256i shorts = pack(first & mask, second & mask);
+  if (dtype == THX_DTYPE_Int) {
+    _mm256_storeu_si256((void *)to, first);
+    _mm256_storeu_si256((void *)(to + sizeof first), second);
+  } else if (dtype == THX_DTYPE_Short) {
+    _mm256_storeu_si256((void *)to, shorts);
+  } else {
+    _mm_storeu_si128((void *)to, _mm_packus_epi16(_mm256_castsi256_si128(shorts),
+                                                  _mm256_extracti128_si256(shorts, 1)));
+  }
+}
+
+THX_AVX2 THX_ALWAYS_INLINE __m256i load_truncated(thx_dtype dtype, const char *from) {
+  if (dtype != THX_DTYPE_Double) return _mm256_cvttps_epi32(load_floats(dtype, from));
+  return _mm256_set_m128i(_mm256_cvttpd_epi32(_mm256_loadu_pd((const void *)(from + 32))),
+                          _mm256_cvttpd_epi32(_mm256_loadu_pd((const void *)from)));
 }
 
 /* For the types that need no packing. */
 THX_AVX2 THX_ALWAYS_INLINE void store_floats(thx_dtype dtype, char *to, __m256 values) {
   void *at = to;
   switch (dtype) {
-    case THX_DTYPE_Int:
-      _mm256_storeu_si256(at, _mm256_cvttps_epi32(values));
-      break;
     case THX_DTYPE_Half:
       _mm_storeu_si128(at, _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
       break;
@@ -84,33 +106,43 @@ THX_AVX2 THX_ALWAYS_INLINE void store_floats(thx_dtype dtype, char *to, __m256 v
   }
 }
 
-THX_AVX2 THX_ALWAYS_INLINE void store_block(thx_dtype dtype, char *to, __m256 first,
-                                            __m256 second) {
-  if (dtype == THX_DTYPE_Byte || dtype == THX_DTYPE_Char) {
-    __m256i wide = truncate_and_wrap(first, second, UINT8_MAX);
-    _mm_storeu_si128((void *)to, _mm_packus_epi16(_mm256_castsi256_si128(wide),
-                                                  _mm256_extracti128_si256(wide, 1)));
-  } else if (dtype == THX_DTYPE_Short) {
-    _mm256_storeu_si256((void *)to, truncate_and_wrap(first, second, UINT16_MAX));
-  } else if (dtype == THX_DTYPE_BFloat16) {
-    _mm256_storeu_si256((void *)to, pack(round_to_bfloat16(first), round_to_bfloat16(second)));
+THX_AVX2 THX_ALWAYS_INLINE void cast_block(thx_dtype to_dtype, char *to, thx_dtype from_dtype,
+                                           const char *from, int64_t index) {
+  const char *first = from + index * thx_element_size(from_dtype);
+  const char *second = first + LANES * thx_element_size(from_dtype);
+  to += index * thx_element_size(to_dtype);
+  if (1 << to_dtype & INTEGERS) {
+    store_integers(to_dtype, to, load_truncated(from_dtype, first),
+                   load_truncated(from_dtype, second));
+  } else if (to_dtype == THX_DTYPE_BFloat16) {
+    _mm256_storeu_si256((void *)to, pack(round_to_bfloat16(load_floats(from_dtype, first)),
+                                         round_to_bfloat16(load_floats(from_dtype, second))));
   } else {
-    store_floats(dtype, to, first);
-    store_floats(dtype, to + LANES * thx_element_size(dtype), second);
+    store_floats(to_dtype, to, load_floats(from_dtype, first));
+    store_floats(to_dtype, to + LANES * thx_element_size(to_dtype),
+                 load_floats(from_dtype, second));
   }
 }
 
-THX_AVX2 THX_ALWAYS_INLINE void cast_block(thx_dtype to_dtype, char *to, thx_dtype from_dtype,
-                                           const char *from, int64_t index) {
-  int64_t from_size = thx_element_size(from_dtype);
-  store_block(to_dtype, to + index * thx_element_size(to_dtype),
-              load_floats(from_dtype, from + index * from_size),
-              load_floats(from_dtype, from + (index + LANES) * from_size));
+__attribute__((noinline)) static void cast_staged(thx_dtype to_dtype, char *to,
+                                                  thx_dtype from_dtype, const char *from,
+                                                  int64_t count) {
+  _Alignas(THX_CACHE_LINE) char floats[STAGED_FLOATS * sizeof(float)];
+  for (int64_t done = 0; done < count; done += STAGED_FLOATS) {
+    int64_t part = thx_min(STAGED_FLOATS, count - done);
+    thx_cast_avx2(THX_DTYPE_Float, floats, from_dtype, from + done * thx_element_size(from_dtype),
+                  part);
+    thx_cast_avx2(to_dtype, to + done * thx_element_size(to_dtype), THX_DTYPE_Float, floats, part);
+  }
 }
 
 THX_AVX2 THX_ALWAYS_INLINE void cast_run(thx_dtype to_dtype, char *to, thx_dtype from_dtype,
                                          const char *from, int64_t count) {
-  if (!passes_through_float(to_dtype, from_dtype)) {
+  if (needs_staging(to_dtype, from_dtype)) {
+    cast_staged(to_dtype, to, from_dtype, from, count);
+    return;
+  }
+  if (!has_block(to_dtype, from_dtype)) {
     thx_run_cast(to_dtype, to, from_dtype, from, count);
     return;
   }

@@ -14,8 +14,8 @@
 
 /* C leaves NaN and values out of range undefined. They give the lowest integer, as they do in
  * PyTorch on x86. */
-#define THX_TRUNCATE(integer, limit, value) \
-  ((integer)((value) > -(limit) && (value) < (limit) ? (value) : -(limit)))
+#define THX_TRUNCATE(integer, limit, magnitude, value) \
+  (magnitude(value) < (limit) ? (integer)(value) : (integer) - (limit))
 
 /* Defines a function that stores a `type` as any dtype. Integers narrower than `to_int32` and
  * `to_int64` wrap; PyTorch reaches uint8 through int64, and the 16-bit floats through float. */
@@ -64,10 +64,10 @@
 
 THX_DEFINE_STORE(thx_store_int32, int32_t, value, value)
 THX_DEFINE_STORE(thx_store_int64, int64_t, value, value)
-THX_DEFINE_STORE(thx_store_float, float, THX_TRUNCATE(int32_t, 0x1p31f, value),
-                 THX_TRUNCATE(int64_t, 0x1p63f, value))
-THX_DEFINE_STORE(thx_store_double, double, THX_TRUNCATE(int32_t, 0x1p31, value),
-                 THX_TRUNCATE(int64_t, 0x1p63, value))
+THX_DEFINE_STORE(thx_store_float, float, THX_TRUNCATE(int32_t, 0x1p31f, fabsf, value),
+                 THX_TRUNCATE(int64_t, 0x1p63f, fabsf, value))
+THX_DEFINE_STORE(thx_store_double, double, THX_TRUNCATE(int32_t, 0x1p31, fabs, value),
+                 THX_TRUNCATE(int64_t, 0x1p63, fabs, value))
 
 THX_ALWAYS_INLINE void thx_element_cast(thx_dtype dtype, char *to, thx_dtype from_dtype,
                                         const char *from) {

@@ -1,9 +1,8 @@
-/* Fills and streaming stores with AVX2, and the choice of this table. */
+/* Plain copies, fills and streaming stores with AVX2. */
 #include "kernels/cast_element.h"
 #include "kernels/copy_kernels.h"
 
 #ifdef __x86_64__
-#include <cpuid.h>
 #include <immintrin.h>
 
 enum { VECTOR = sizeof(__m256i) };
@@ -47,6 +46,27 @@ THX_AVX2 static void fill(char *to, thx_dtype dtype, const char *element, int64_
   if (done < nbytes) fill_line(to + last, pattern);
 }
 
+THX_AVX2 THX_ALWAYS_INLINE void copy_line(char *to, const char *from) {
+  __m256i first = _mm256_loadu_si256((const void *)from);
+  __m256i second = _mm256_loadu_si256((const void *)(from + VECTOR));
+  _mm256_storeu_si256((void *)to, first);
+  _mm256_storeu_si256((void *)(to + VECTOR), second);
+}
+
+/* From 2 KiB on, glibc's memcpy uses `rep movsb`, which on AMD Zen 3 is many times slower when
+ * the two sides have nearly the same offset in their pages. */
+THX_AVX2 static void copy(char *to, const char *from, int64_t nbytes) {
+  int64_t last = nbytes - THX_CACHE_LINE;
+  if (last < 0) {
+    memcpy(to, from, (size_t)nbytes);
+    return;
+  }
+  int64_t done = thx_bytes_to_line(to);
+  if (done > 0) copy_line(to, from);
+  for (; done < last; done += THX_CACHE_LINE) copy_line(to + done, from + done);
+  copy_line(to + last, from + last);
+}
+
 /* Only whole lines are streamed: a partial one would cost a read and a write of memory. */
 THX_AVX2 static void stream(char *to, const char *from, int64_t nbytes) {
   int64_t done = thx_min(thx_bytes_to_line(to), nbytes);
@@ -62,13 +82,6 @@ THX_AVX2 static void stream(char *to, const char *from, int64_t nbytes) {
 
 static void fence(void) { _mm_sfence(); }
 
-__attribute__((constructor)) static void choose_kernels(void) {
-  static const thx_copy_kernels avx2_kernels = {
-      thx_cast_avx2, fill, thx_transpose_avx2, stream, thx_stream_strip_avx2, fence};
-  unsigned eax, ebx, ecx, edx; /* clang's builtin does not know F16C */
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx2") && __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_F16C) {
-    thx_kernels = &avx2_kernels;
-  }
-}
+const thx_copy_kernels thx_avx2_kernels = {copy,   thx_cast_avx2,         fill, thx_transpose_avx2,
+                                           stream, thx_stream_strip_avx2, fence};
 #endif

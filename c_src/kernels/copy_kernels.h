@@ -28,6 +28,7 @@ static inline int64_t thx_bytes_to_line(const char *address) {
 }
 
 typedef struct {
+  void (*copy)(char *to, const char *from, int64_t nbytes);
   /* Adjacent elements of two different types. */
   void (*cast)(thx_dtype to_dtype, char *to, thx_dtype from_dtype, const char *from, int64_t count);
   /* Repeats one element. */
@@ -55,6 +56,7 @@ void thx_move_strided(const thx_plane *plane);
 
 #ifdef __x86_64__
 #define THX_AVX2 __attribute__((target("avx2,f16c")))
+extern const thx_copy_kernels thx_avx2_kernels;
 void thx_cast_avx2(thx_dtype to_dtype, char *to, thx_dtype from_dtype, const char *from,
                    int64_t count);
 void thx_transpose_avx2(const thx_plane *plane);

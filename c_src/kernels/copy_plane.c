@@ -2,8 +2,6 @@
  * the first-level cache: gathered or transposed, then cast, then scattered or streamed. */
 #include "kernels/copy_plane.h"
 
-#include <string.h>
-
 enum {
   TILE_BYTES = 16384,
   TILE_ROW_BYTES = 256, /* of a transposed tile; also the least row that is worth streaming */
@@ -46,7 +44,7 @@ static void copy_rows(const thx_plane *self, bool streams) {
     } else if (streams) {
       thx_kernels->stream(to, from, nbytes);
     } else {
-      memcpy(to, from, (size_t)nbytes);
+      thx_kernels->copy(to, from, nbytes);
     }
   }
 }

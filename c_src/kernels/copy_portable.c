@@ -33,6 +33,8 @@ void thx_move_strided(const thx_plane *plane) {
   }
 }
 
+static void copy(char *to, const char *from, int64_t nbytes) { memcpy(to, from, (size_t)nbytes); }
+
 static void fill(char *to, thx_dtype dtype, const char *element, int64_t count, bool streams) {
   (void)streams;
   char line[THX_CACHE_LINE];
@@ -44,5 +46,4 @@ static void fill(char *to, thx_dtype dtype, const char *element, int64_t count, 
 }
 
 const thx_copy_kernels thx_portable_kernels = {
-    .cast = thx_cast_portable, .fill = fill, .transpose = thx_move_strided};
-const thx_copy_kernels *thx_kernels = &thx_portable_kernels;
+    .copy = copy, .cast = thx_cast_portable, .fill = fill, .transpose = thx_move_strided};
