@@ -97,6 +97,24 @@ def test_a_buffer_that_the_second_call_overwrites(probe, is_saved):
     assert calls == 3
 
 
+def test_a_gradient_buffer_that_the_second_backward_overwrites():
+    class Square(Function):
+        def __init__(self):
+            self.grad_input = torch.zeros(1, dtype=torch.float64)
+
+        def forward(self, x):
+            self.x = x
+            return x * x
+
+        def backward(self, grad):
+            return self.grad_input.copy_(2 * self.x * grad).view(1)
+
+    square, first, second = Square(), leaf(1), leaf(5)
+    hidden = [first + 0, second + 0]
+    (square(hidden[0]) + square(hidden[1])).backward()
+    assert (first.grad, second.grad) == (2, 10)
+
+
 def test_the_instance_shows_what_its_methods_set():
     scale = Scale(2)
     output = scale(leaf(1), torch.tensor([3.0]))

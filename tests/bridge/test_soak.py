@@ -32,6 +32,22 @@ def test_threads_share_inputs_and_keep_their_errors_apart(probe):
         list(pool.map(work, range(6)))
 
 
+def test_one_thread_grows_a_retained_tensor_while_others_call(probe):
+    tensor = torch.ones(1)
+    probe.keep(tensor)
+
+    def grow():
+        for count in range(1, 200_000, 500):
+            probe.kept_resize(count)
+            assert probe.kept_sum() == 2 * count
+
+    with ThreadPoolExecutor(1) as pool:
+        growth = pool.submit(grow)
+        while not growth.done():
+            assert probe.dimensions(torch.ones(1)) == 1
+        growth.result()
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_data_loader_workers(run_script, method):
     run_script(PROGRAMS / "data_loader.py", method)

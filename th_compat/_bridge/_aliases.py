@@ -84,6 +84,7 @@ def _join(source: Any, alias: torch.Tensor, is_data: bool) -> None:
     if type(source) in _PLAIN_TYPES and source.layout is torch.strided:
         member = _members.get(id(source)) or _enrol(source, {}, False)
         _enrol(alias, member.family, is_data)
+        _members[member.key] = member.family[member.key] = member  # it may have left meanwhile
 
 
 def _enrol(tensor: torch.Tensor, family: dict[int, _Member], is_data: bool) -> _Member:

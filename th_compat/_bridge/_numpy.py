@@ -73,7 +73,7 @@ class _Window:
             "typestr": f"V{owner.itemsize}",
             "data": (owner.ctypes.data + view.offset * owner.itemsize, False),
             "shape": view.sizes,
-            "strides": tuple(stride * owner.itemsize for stride in view.strides),
+            "strides": tuple([stride * owner.itemsize for stride in view.strides]),
         }
 
 

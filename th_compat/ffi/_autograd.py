@@ -99,11 +99,7 @@ class _Call:
         return result
 
     def buffers(self) -> dict[str, torch.Tensor]:
-        return {
-            name: value
-            for name, value in self.state.items()
-            if isinstance(value, torch.Tensor) and value.layout is torch.strided
-        }
+        return {name: value for name, value in self.state.items() if _is_dense(value)}
 
     @contextmanager
     def sparing(self, earlier: "list[_Call]") -> Iterator[None]:
@@ -139,7 +135,7 @@ class _Call:
             *(o for o, r in zip(outputs, results, strict=True) if _among(r, record.constant))
         )
         for name, buffer in self.buffers().items():
-            if _among(buffer, results):
+            if _shares_memory(buffer, results):
                 self.returned_names.add(name)
             self.saved_names.update((i, name) for i, t in enumerate(record.saved) if t is buffer)
         pending.add(self)
@@ -165,7 +161,12 @@ class _Call:
                 f"{type(self.instance).__name__}.backward returned {len(results)} gradient(s) for "
                 f"{len(needed)} input(s): return one for each, with None where there is none"
             )
-        return [each if need else None for each, need in zip(results, needed, strict=False)]
+        # Another call's backward may refill a buffer before autograd has used this gradient.
+        buffers = list(self.buffers().values())
+        return [
+            None if not need else each.clone() if _shares_memory(each, buffers) else each
+            for each, need in zip(results, needed, strict=False)
+        ]
 
 
 class _Node(Function):
@@ -222,6 +223,17 @@ def _node_class(user_class: type) -> Any:
 
 def _among(value: Any, values: Sequence[Any]) -> bool:
     return any(value is each for each in values)
+
+
+def _is_dense(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and value.layout is torch.strided
+
+
+def _shares_memory(value: Any, others: Sequence[Any]) -> bool:
+    return _is_dense(value) and any(
+        each.untyped_storage()._cdata == value.untyped_storage()._cdata
+        for each in filter(_is_dense, others)
+    )
 
 
 def _alias(value: Any) -> Any:
