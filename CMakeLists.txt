@@ -33,6 +33,10 @@ target_compile_options(th_objects PRIVATE
   -fno-plt
   -fno-math-errno -fno-trapping-math # lets sqrt, floor and comparisons vectorise
   -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/c_src/=)
+# Loops over a tensor's few dimensions lose time when they are vectorised or turned into memcpy.
+file(GLOB shape_sources c_src/core/*.c c_src/legacy/*.c c_src/thc/*.c)
+set_source_files_properties(${shape_sources} PROPERTIES COMPILE_OPTIONS
+  "-fno-tree-vectorize;$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")
 target_link_libraries(th_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m rt)
 
 # No VERSION or SOVERSION: wheels hold no symlinks, and two copies would load as two instances.

@@ -1,5 +1,5 @@
 /* resize_, resize_as_ and set_, under the modern rules. */
-#include "core/tensor.h"
+#include "core/quick_resize.h"
 
 thx_status thx_tensor_plan_resize(const thx_tensor *self, int rank, const int64_t *size,
                                   const int64_t *stride, thx_geometry *geometry) {
@@ -14,16 +14,19 @@ thx_status thx_tensor_plan_resize(const thx_tensor *self, int rank, const int64_
 thx_status thx_tensor_resize_strided(thx_tensor *self, int rank, const int64_t *size,
                                      const int64_t *stride) {
   thx_geometry geometry;
+  if (self && thx_quick_resize(self, self->storage, self->storageOffset, rank, size, stride))
+    return THX_OK;
   THX_TRY(thx_tensor_plan_resize(self, rank, size, stride, &geometry));
   return thx_tensor_place(self, self->storage, &geometry);
 }
 
 thx_status thx_tensor_resize(thx_tensor *self, int rank, const int64_t *size, thx_format format) {
   thx_geometry geometry;
+  if (format == THX_FORMAT_NONE) return thx_tensor_resize_strided(self, rank, size, NULL);
   THX_TRY(thx_tensor_plan_resize(self, rank, size, NULL, &geometry));
   /* The missing space is PyTorch's. */
   if (format == THX_FORMAT_PRESERVE) return thx_refuse("Unsupported memory formatPreserve");
-  if (format != THX_FORMAT_NONE) THX_TRY(thx_geometry_restride(&geometry, format));
+  THX_TRY(thx_geometry_restride(&geometry, format));
   return thx_tensor_place(self, self->storage, &geometry);
 }
 

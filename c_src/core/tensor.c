@@ -109,6 +109,11 @@ static void adopt_storage(thx_tensor *self, thx_storage *storage) {
   if (old) thx_storage_free(old);
 }
 
+void thx_tensor_switch_storage(thx_tensor *self, thx_storage *storage) {
+  thx_storage_retain(storage);
+  adopt_storage(self, storage);
+}
+
 /* A new reference to a storage of at least `nbytes`, for a tensor that has none. */
 static thx_storage *first_storage(thx_tensor *self, int64_t nbytes) {
   thx_storage *reserve = self->reserve;

@@ -67,6 +67,9 @@ thx_tensor *thx_tensor_create(thx_dtype dtype, thx_device device, thx_storage *s
 /* Makes room for `rank` dimensions, so that a later change to that rank needs no memory. */
 THX_MUST_CHECK thx_status thx_tensor_reserve(thx_tensor *self, int rank);
 
+/* Changes only the storage, which is borrowed, with no checks. */
+void thx_tensor_switch_storage(thx_tensor *self, thx_storage *storage);
+
 /* The two ways to change a tensor. `storage` is borrowed, may be NULL, and must be on the tensor's
  * device. `place` grows it to fit, or makes one if it is NULL and elements need it; `assign`
  * leaves it alone. */

@@ -43,19 +43,13 @@ static inline thx_status plan(const thx_tensor *self, int64_t count, const int64
   return thx_geometry_shape(geometry, rank, size, stride);
 }
 
-thx_status thx_legacy_set_storage(thx_tensor *self, thx_storage *storage, int64_t offset,
-                                  int64_t rank, const int64_t *size, const int64_t *stride) {
+thx_status thx_legacy_place(thx_tensor *self, thx_storage *storage, int64_t offset, int64_t rank,
+                            const int64_t *size, const int64_t *stride) {
   thx_geometry geometry;
   THX_TRY(thx_require(self, "tensor"));
   THX_TRY(plan(self, rank, size, stride, &geometry));
   geometry.offset = offset;
   return thx_tensor_place(self, storage, &geometry);
-}
-
-thx_status thx_legacy_resize(thx_tensor *self, int64_t rank, const int64_t *size,
-                             const int64_t *stride) {
-  THX_TRY(thx_require(self, "tensor"));
-  return thx_legacy_set_storage(self, self->storage, self->storageOffset, rank, size, stride);
 }
 
 thx_status thx_legacy_resize_as(thx_tensor *self, const thx_tensor *other) {

@@ -5,7 +5,7 @@
 #ifndef THX_LEGACY_DIALECT_H
 #define THX_LEGACY_DIALECT_H
 
-#include "core/tensor.h"
+#include "core/quick_resize.h"
 
 /* Refuses NULL, and a tensor of another type. Only functions that touch elements ask, because old
  * code calls the shape functions of one type on tensors of another. */
@@ -15,12 +15,28 @@ THX_MUST_CHECK thx_status thx_legacy_load(const thx_tensor *self, thx_geometry *
 
 /* ---- Sizes as arrays ---- */
 
-THX_MUST_CHECK thx_status thx_legacy_resize(thx_tensor *self, int64_t rank, const int64_t *size,
-                                            const int64_t *stride);
+THX_MUST_CHECK thx_status thx_legacy_place(thx_tensor *self, thx_storage *storage, int64_t offset,
+                                           int64_t rank, const int64_t *size,
+                                           const int64_t *stride);
+
+THX_MUST_CHECK THX_ALWAYS_INLINE thx_status thx_legacy_set_storage(thx_tensor *self,
+                                                                   thx_storage *storage,
+                                                                   int64_t offset, int64_t rank,
+                                                                   const int64_t *size,
+                                                                   const int64_t *stride) {
+  if (THX_LIKELY(self && thx_quick_resize(self, storage, offset, rank, size, stride)))
+    return THX_OK;
+  return thx_legacy_place(self, storage, offset, rank, size, stride);
+}
+
+THX_MUST_CHECK THX_ALWAYS_INLINE thx_status thx_legacy_resize(thx_tensor *self, int64_t rank,
+                                                              const int64_t *size,
+                                                              const int64_t *stride) {
+  THX_TRY(thx_require(self, "tensor"));
+  return thx_legacy_set_storage(self, self->storage, self->storageOffset, rank, size, stride);
+}
+
 THX_MUST_CHECK thx_status thx_legacy_resize_as(thx_tensor *self, const thx_tensor *other);
-THX_MUST_CHECK thx_status thx_legacy_set_storage(thx_tensor *self, thx_storage *storage,
-                                                 int64_t offset, int64_t rank, const int64_t *size,
-                                                 const int64_t *stride);
 thx_tensor *thx_legacy_new(thx_dtype dtype, thx_device device, thx_storage *storage, int64_t offset,
                            int64_t rank, const int64_t *size, const int64_t *stride);
 

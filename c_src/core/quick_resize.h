@@ -1,0 +1,52 @@
+/* A short cut for the resize that loops repeat: a few dimensions, no strides given, and a storage
+ * that is already large enough. It gives what thx_tensor_plan_resize and thx_tensor_place would,
+ * in a fifth of the time, and both dialects agree on it. */
+#ifndef THX_CORE_QUICK_RESIZE_H
+#define THX_CORE_QUICK_RESIZE_H
+
+#include "core/tensor.h"
+
+/* `rank` is a constant, so the loops unroll, and `size` is read before anything is written. */
+THX_ALWAYS_INLINE bool thx_quick_shape(thx_tensor *self, uint64_t room, int rank,
+                                       const int64_t *size) {
+  int64_t sizes[THX_INLINE_RANK], strides[THX_INLINE_RANK], numel = 1;
+  long *own_size = self->inline_dims, *own_stride = own_size + THX_INLINE_RANK;
+  if (self->size != own_size || self->stride != own_stride) return false;
+  bool is_same = self->nDimension == rank;
+  for (int d = 0; d < rank; d++) is_same = is_same && size[d] == own_size[d];
+  if (is_same) {
+    uint64_t last = 0;
+    for (int d = 0; d < rank; d++) last += ((uint64_t)size[d] - 1) * (uint64_t)own_stride[d];
+    return last < room && self->rank == rank; /* a scalar is for each dialect to decide */
+  }
+  for (int d = rank - 1; d >= 0; d--) {
+    sizes[d] = size[d];
+    strides[d] = numel;
+    if (size[d] <= 0 || __builtin_mul_overflow(numel, size[d], &numel)) return false;
+  }
+  if ((uint64_t)numel > room) return false;
+  for (int d = 0; d < rank; d++) {
+    own_size[d] = sizes[d];
+    own_stride[d] = strides[d];
+  }
+  self->nDimension = self->rank = (unsigned char)rank;
+  return true;
+}
+
+/* Returns false, having changed nothing, if this is any other case. `self` is not NULL. */
+THX_ALWAYS_INLINE bool thx_quick_resize(thx_tensor *self, thx_storage *storage, int64_t offset,
+                                        int64_t rank, const int64_t *size, const int64_t *stride) {
+  if (stride || !size || !storage || storage->dtype != self->thx_type) return false;
+  if (storage != self->storage && storage->device != thx_tensor_home(self)) return false;
+  uint64_t length = (uint64_t)__atomic_load_n(&storage->size, __ATOMIC_RELAXED);
+  if ((uint64_t)offset >= length) return false;
+  uint64_t room = length - (uint64_t)offset;
+#define THX_FOR_RANK(n) rank == n ? thx_quick_shape(self, room, n, size):
+  if (!(THX_FOR_RANK(2) THX_FOR_RANK(1) THX_FOR_RANK(4) THX_FOR_RANK(3) false)) return false;
+#undef THX_FOR_RANK
+  self->storageOffset = offset;
+  if (THX_UNLIKELY(storage != self->storage)) thx_tensor_switch_storage(self, storage);
+  return true;
+}
+
+#endif
