@@ -1,7 +1,8 @@
 """The TH tensor library and torch.utils.ffi, for today's PyTorch and NumPy."""
 
+from __future__ import annotations
+
 import importlib as _importlib
-from typing import Any as _Any
 
 from th_compat._device import device
 from th_compat._dtype import (
@@ -60,6 +61,11 @@ from th_compat._untyped import (
     THTensor_stealAndSetStoragePtr,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+del TYPE_CHECKING, annotations
+
 bool = _bool
 short, int, long = int16, int32, int64
 half, float, double = float16, float32, float64
@@ -109,7 +115,7 @@ _LAZY = {
 }
 
 
-def __getattr__(name: str) -> _Any:
+def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'th_compat' has no attribute {name!r}")
     module, member = _LAZY[name]

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import operator
-from typing import Any
 
 from th_compat._lib import lib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 CPU: int = lib.THX_DEVICE_CPU
 META: int = lib.THX_DEVICE_META

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from th_compat._lib import ffi, lib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 BOOLEAN, INTEGER, FLOATING, COMPLEX = range(4)
 

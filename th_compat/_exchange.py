@@ -7,10 +7,13 @@ from __future__ import annotations
 
 import functools
 import operator
-from typing import Any
 
 from th_compat import _dtype
 from th_compat._lib import Pointer, ffi, given, lib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 DLPACK_VERSION = (1, 0)
 DLPACK_CPU, DLPACK_CUDA = 1, 2

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any, SupportsIndex, TypeAlias, TypeVar, overload
 
 from th_compat._lib import lib
 
-# One integer or a sequence of them, of Python's or NumPy's types.
-Shape: TypeAlias = Any
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, SupportsIndex, TypeAlias, TypeVar, overload
+
+    _Kind = TypeVar("_Kind", bound="_Constant")
+    # One integer or a sequence of them, of Python's or NumPy's types.
+    Shape: TypeAlias = Any
+else:
+    Shape = object
 
 
 def integers(values: Shape, what: str = "size") -> list[int]:
@@ -30,10 +36,13 @@ class Size(tuple[int, ...]):
         """Return the number of elements in a tensor of this shape."""
         return math.prod(self)
 
-    @overload
-    def __getitem__(self, index: SupportsIndex) -> int: ...
-    @overload
-    def __getitem__(self, index: slice) -> Size: ...
+    if TYPE_CHECKING:
+
+        @overload
+        def __getitem__(self, index: SupportsIndex) -> int: ...
+        @overload
+        def __getitem__(self, index: slice) -> Size: ...
+
     def __getitem__(self, index: Any) -> Any:
         found = tuple.__getitem__(self, index)
         return tuple.__new__(Size, found) if isinstance(found, tuple) else found
@@ -74,7 +83,6 @@ class layout(_Constant):
     __slots__ = ()
 
 
-_Kind = TypeVar("_Kind", bound=_Constant)
 _BY_NAME: dict[str, _Constant] = {}
 
 

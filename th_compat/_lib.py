@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
-
 from th_compat._binding import ffi, lib
+
+# Importing typing would take as long as importing all of this package.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
+
+    Pointer: TypeAlias = Any  # cffi's cdata has no static type
+else:
+    Pointer = ffi.CData
 
 __all__ = ["NULL", "Pointer", "THError", "check", "ffi", "given", "last_error", "lib", "owned"]
 
-Pointer: TypeAlias = Any  # cffi's cdata has no static type
 NULL: Pointer = ffi.NULL
 
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 from th_compat import _device, _dtype, _exchange
 from th_compat._lib import Pointer, check, given, lib, owned
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _DEFAULT_DTYPES: dict[type, _dtype.dtype] = {
     bool: _dtype.bool_,

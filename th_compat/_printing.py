@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
 
 from th_compat import _dtype
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from th_compat._tensor import Tensor
 
 _PREFIX = "tensor("

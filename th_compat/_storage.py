@@ -5,12 +5,16 @@ from __future__ import annotations
 import operator
 import weakref
 from collections.abc import Iterator
-from typing import Any, ClassVar, TypeVar
 
 from th_compat import _device, _dtype, _numbers
 from th_compat._lib import NULL, Pointer, address, as_ctypes, check, ffi, last_error, lib, owned
 
-_Self = TypeVar("_Self", bound="Storage")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, ClassVar, TypeVar
+
+    _Self = TypeVar("_Self", bound="Storage")
+
 _REPR_ELEMENTS = 100
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable
-from typing import Any, NoReturn
 
 from th_compat import _device, _dtype, _exchange, _numbers
 from th_compat._layout import Size
@@ -14,6 +13,10 @@ from th_compat._methods.resize import Resizing
 from th_compat._methods.state import set_tensor_class, tensor_from_pointer
 from th_compat._printing import describe
 from th_compat._storage import Storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
 
 __all__ = ["Tensor", "construct", "tensor_from_pointer"]
 

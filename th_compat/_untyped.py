@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from th_compat._layout import Shape, integers
 from th_compat._lib import NULL, Pointer, ffi, lib
 from th_compat._methods.state import pointer_of
 from th_compat._storage import Storage
 from th_compat._tensor import Tensor, tensor_from_pointer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def _storage_pointer(storage: object) -> Pointer:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeVar
-
 from th_compat import _device, _dtype, _numbers
 from th_compat._layout import format_code
 from th_compat._lib import check, last_error, lib
@@ -11,10 +9,14 @@ from th_compat._methods import names as naming
 from th_compat._methods.state import State, pointer_of, tensor_from_pointer
 from th_compat._methods.views import Views
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
     from th_compat._tensor import Tensor
 
-_Self = TypeVar("_Self", bound="Data")
+    _Self = TypeVar("_Self", bound="Data")
+
 
 _copy = lib.thx_glue_copy
 _fill = lib.thx_glue_fill

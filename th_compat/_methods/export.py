@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from th_compat import _exchange
 from th_compat._methods.data import Data
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class Export(Data):

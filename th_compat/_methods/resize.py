@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
-
 from th_compat._layout import FORMAT_CODES, Shape, format_code, integers
 from th_compat._lib import check, last_error, lib, owned
 from th_compat._methods import names as naming
 from th_compat._methods.state import State
 from th_compat._storage import Storage, TypedStorage, UntypedStorage
 
-_Self = TypeVar("_Self", bound="Resizing")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
+    _Self = TypeVar("_Self", bound="Resizing")
+
 
 _known_format = FORMAT_CODES.get
 _resize = lib.thx_glue_resize

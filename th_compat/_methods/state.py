@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar, overload
-
 from th_compat import _device, _dtype, _layout
 from th_compat._layout import Size, format_code
 from th_compat._lib import NULL, UNDEFINED_MESSAGE, Pointer, as_ctypes, check, ffi, last_error, lib
@@ -11,7 +9,10 @@ from th_compat._methods import names as naming
 from th_compat._methods.names import Names
 from th_compat._storage import TYPED_STORAGES, TypedStorage, UntypedStorage, storage_from_pointer
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any, ClassVar, overload
+
     from th_compat._tensor import Tensor
 
 _allocate = object.__new__
@@ -110,10 +111,13 @@ class State:
         """The size of each dimension."""
         return self._shape or self._read_shape()
 
-    @overload
-    def size(self, dim: None = None) -> Size: ...
-    @overload
-    def size(self, dim: int | str) -> int: ...
+    if TYPE_CHECKING:
+
+        @overload
+        def size(self, dim: None = None) -> Size: ...
+        @overload
+        def size(self, dim: int | str) -> int: ...
+
     def size(self, dim: int | str | None = None) -> Size | int:
         """Return the shape, or the size of one dimension."""
         shape = self.shape
@@ -123,10 +127,13 @@ class State:
         size: int = shape[dim if is_plain else self._wrap_dim(dim)]  # type: ignore[index]
         return size
 
-    @overload
-    def stride(self, dim: None = None) -> tuple[int, ...]: ...
-    @overload
-    def stride(self, dim: int | str) -> int: ...
+    if TYPE_CHECKING:
+
+        @overload
+        def stride(self, dim: None = None) -> tuple[int, ...]: ...
+        @overload
+        def stride(self, dim: int | str) -> int: ...
+
     def stride(self, dim: int | str | None = None) -> Any:
         """Return the strides, in elements, or that of one dimension."""
         if dim is None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
 
 from th_compat import _dtype
 from th_compat._layout import Shape, integers
@@ -12,7 +11,10 @@ from th_compat._lib import lib
 from th_compat._methods import names as naming
 from th_compat._methods.state import State, tensor_from_pointer
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from th_compat._tensor import Tensor
 
 _narrow = lib.thx_tensor_narrow

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from th_compat import _dtype, _exchange, _numbers
 from th_compat._device import DEVICE_CODES, META, device_code
@@ -14,6 +13,10 @@ from th_compat._lib import check, lib
 from th_compat._methods import names as naming
 from th_compat._methods.state import pointer_of
 from th_compat._tensor import Tensor, tensor_from_pointer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _empty = lib.thx_glue_empty
 _empty_strided = lib.thx_glue_empty_strided

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from th_compat import _dtype
 from th_compat._device import device_code
 from th_compat._tensor import Tensor, construct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class TensorType(type):

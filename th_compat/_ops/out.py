@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from th_compat._layout import contiguous_format
 from th_compat._lib import lib
@@ -13,6 +12,10 @@ from th_compat._methods import names as naming
 from th_compat._methods.state import pointer_of
 from th_compat._storage import Storage, TypedStorage, UntypedStorage
 from th_compat._tensor import Tensor
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def clone_arg(result: Any) -> Any:

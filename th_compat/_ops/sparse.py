@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any, NoReturn
 
 from th_compat import _device, _dtype, _layout
 from th_compat._layout import Shape, Size, format_label, integers
 from th_compat._ops.factories import check_options, empty, tensor, zeros
 from th_compat._tensor import Tensor
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
 
 
 class SparseTensor(Tensor):

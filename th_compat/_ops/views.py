@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from th_compat._lib import lib
 from th_compat._methods import names as naming
@@ -11,6 +10,10 @@ from th_compat._methods.state import pointer_of
 from th_compat._ops import quirks
 from th_compat._ops.out import clone_arg, write_out
 from th_compat._tensor import Tensor, tensor_from_pointer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def _unnamed(input: Tensor, operation: str) -> Any:

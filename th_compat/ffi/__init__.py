@@ -32,6 +32,8 @@ def install() -> None:
 def __getattr__(name: str) -> Any:
     if name in _LAZY:
         return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+    if not name.startswith("_") and hasattr(raw := import_module("th_compat._lib").ffi, name):
+        return getattr(raw, name)  # so that th_compat.ffi.new goes with th_compat.lib
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
