@@ -71,6 +71,7 @@ def test_every_spelling_of_the_import(project):
         assert ffi.create_extension is create_extension is th_compat.ffi.create_extension
         assert _wrap_function is th_compat.ffi._wrap_function
         assert "create_extension" in dir(ffi) and not hasattr(ffi, "no_such_name")
+        assert len(torch.testing.get_all_dtypes()) == 8
         source, folders = ffi._setup_wrapper(False)
         print(source.strip(), os.path.exists(folders[0] + "/TH/TH.h"))
     """

@@ -11,3 +11,12 @@ def install() -> None:
 
     _aliases.install()
     _autograd.install()
+    _restore_get_all_dtypes()
+
+
+def _restore_get_all_dtypes() -> None:
+    """The test suites of old extensions loop over it, and expect the eight types of torch 0.4."""
+    import torch
+
+    names = ("uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
+    vars(torch.testing).setdefault("get_all_dtypes", lambda: [getattr(torch, n) for n in names])
