@@ -3,11 +3,11 @@
 import argparse
 from collections.abc import Sequence
 
-from th_compat.cli import _config, _exec
+from th_compat.cli import _config, _doctor, _exec
 
 __all__ = ["main"]
 
-_COMMANDS = [_config, _exec]
+_COMMANDS = [_config, _doctor, _exec]
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,0 +1,380 @@
+"""`th-compat doctor PATH`."""
+
+import json
+import os
+import sys
+
+import pytest
+from support.old_project import RESULT, Project
+
+from th_compat.cli import main
+from th_compat.cli._doctor import _environment
+
+BUILD = """\
+import torch
+from torch.utils.ffi import create_extension
+sources, headers, with_cuda = ["src/lib.c"], ["src/lib.h"], False
+if torch.cuda.is_available():
+    sources += ["src/lib_cuda.c"]
+    with_cuda = True
+ffi = create_extension("_ext.lib", headers, sources, with_cuda=with_cuda, relative_to=__file__,
+                       extra_objects=["src/kernel.cu.o"], include_dirs=["src"])
+if __name__ == "__main__":
+    ffi.build()
+"""
+WRAPPER = """\
+from torch.autograd import Function, Variable
+from _ext import lib
+class Twice(Function):
+    def forward(self, input):
+        output = input.new()
+        lib.twice(input, output.data)
+        return output
+"""
+
+
+@pytest.fixture
+def repository(tmp_path):
+    project = Project(tmp_path / "old")
+    project.write(
+        {
+            "build.py": BUILD,
+            "functions/twice.py": WRAPPER,
+            "src/lib_cuda.c": "",
+            "src/kernel.cu": "",
+        }
+    )
+    return project
+
+
+@pytest.fixture
+def doctor(repository, capsys, monkeypatch):
+    def examine(files=(), gpu=False):
+        monkeypatch.setattr(_environment, "has_gpu", lambda: gpu)
+        repository.write(dict(files))
+        status = main(["doctor", "--json", str(repository.folder)])
+        report = json.loads(capsys.readouterr().out)
+        assert status == (0 if report["ok"] else 1)
+        assert report["ok"] == (not any(each["blocks"] for each in report["findings"]))
+        return report
+
+    return examine
+
+
+def found(report):
+    return [(f"{each['file']}:{each['line']}", each["kind"]) for each in report["findings"]]
+
+
+def test_what_th_compat_handles_is_no_problem(doctor):
+    nvcc = "cd src; nvcc -c kernel.cu -arch=sm_30 -I$TORCH/lib/include; cd ..; python build.py"
+    kernel = "__global__ void k() { __shfl(1, 2); }\nvoid f() { cudaThreadSynchronize(); }"
+    model = "from functions.twice import Twice\nweight.data.resize_(3)\n"
+    report = doctor({"make.sh": nvcc, "src/kernel.cu": kernel, "model.py": model}, gpu=True)
+    assert report["findings"] == []
+    assert report["extensions"] == [
+        {
+            "name": "_ext.lib",
+            "file": "build.py",
+            "line": 7,
+            "ok": True,
+            "commands": {"cpu": ["python build.py"], "cuda": ["th-compat exec bash make.sh"]},
+        }
+    ]
+
+
+def test_the_command_that_it_gives_builds_the_extension(repository, doctor):
+    folder = "-odd $(name)"
+    script = BUILD.replace("import torch\n", "").replace("torch.cuda.is_available()", "with_cuda")
+    script = script.replace("torch.utils.ffi", "th_compat.ffi")
+    inner = Project(repository.folder / folder)
+    inner.write({"build.py": script, "src/lib_cuda.c": ""})
+    [command] = doctor()["extensions"][0]["commands"]["cpu"]
+    repository.command("sh", "-c", command, PATH=f"{os.path.dirname(sys.executable)}:/usr/bin:/bin")
+    assert inner.call() == RESULT
+
+
+@pytest.mark.parametrize(
+    ("files", "commands"),
+    [
+        (
+            {"setup.py": "setup(cffi_modules=['build.py:ffi'])"},
+            ["th-compat exec pip install --no-build-isolation ."],
+        ),
+        (
+            {"src/Makefile": "all:\n\tnvcc -c kernel.cu"},
+            ["(cd ./src && th-compat exec make)", "th-compat exec python build.py"],
+        ),
+    ],
+)
+def test_cuda_commands(doctor, files, commands):
+    assert doctor(files)["extensions"][0]["commands"]["cuda"] == commands
+
+
+def test_a_template_is_built_by_cmake(doctor):
+    script = "from torch.utils.ffi import create_extension\ncreate_extension(name='a', x=${X})"
+    report = doctor({"CMakeLists.txt": "", "torch/setup.py.in": script})
+    assert "cmake -B build" in report["extensions"][1]["commands"]["cpu"][0]
+    assert report["findings"] == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "with_cuda = True",
+        "assert torch.cuda.is_available()",
+        "if not torch.cuda.is_available(): raise SystemExit",
+    ],
+)
+def test_an_extension_that_needs_cuda_is_judged_by_its_cuda_code(doctor, line):
+    report = doctor({"build.py": BUILD + line, "src/kernel.cu": "texture<float, 2> image;"})
+    assert list(report["extensions"][0]["commands"]) == ["cuda"]
+    assert not report["ok"]
+
+
+PYTHON = [
+    ("print 'hello'", "python_syntax", True),
+    ("x.cuda(async=True)", "async_argument", True),
+    ("from torch._thnn import type2backend", "removed_module", True),
+    ("import torch.legacy.nn as nn", "removed_module", True),
+    ("from torch import legacy", "removed_module", True),
+    ("from collections import OrderedDict, Iterable", "removed_module", True),
+    ("def f(): import cPickle", "removed_module", False),
+    ("n = xrange(3)", "removed_name", False),
+    ("a = np.zeros(3, np.float)", "removed_name", False),
+    ("pairs = table.iteritems()", "removed_name", False),
+    ("total += loss.data[0]", "scalar_index", False),
+    ("x = Variable(x, volatile=not training)", "volatile", False),
+    ("x.data.set_(y)", "data_resize", False),
+    ("w = nn.Parameter(torch.IntTensor(3))", "integer_gradient", False),
+    ("w = Variable(x.long(), requires_grad=True)", "integer_gradient", False),
+]
+
+
+@pytest.mark.parametrize(("line", "kind", "blocks"), PYTHON)
+def test_python_problems_block_only_where_the_extension_needs_the_file(doctor, line, kind, blocks):
+    line = line.replace(": import", ":\n import")
+    number = 1 + line.count("\n")
+    report = doctor({"train.py": line})
+    assert (found(report), report["ok"]) == ([(f"train.py:{number}", kind)], True)
+    report = doctor({"functions/twice.py": WRAPPER + "import train"})
+    assert (found(report), report["ok"]) == ([(f"train.py:{number}", kind)], not blocks)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# loss.data[0]\n'volatile=True, print x'",
+        "n = weight.data[0].nelement(); x.data[0] = 1; self.data[0]; x.data[1]",
+        "x = Variable(x, volatile=False)",
+        "try:\n    import cPickle\nexcept ImportError:\n    pass",
+        "if sys.version_info[0] < 3:\n    text = unicode",
+        "from six.moves import xrange\nxrange(3); six.iteritems(table)",
+        "nn.Parameter(torch.IntTensor(3), requires_grad=False); Variable(x.long())",
+        "from .torch import legacy",
+    ],
+)
+def test_sound_python(doctor, text):
+    assert doctor({"train.py": text})["findings"] == []
+
+
+def test_a_syntax_error_hides_nothing_else(doctor):
+    report = doctor({"train.py": "print 1\nfor x in y:\n    z = loss.data[0]\n"})
+    assert found(report) == [("train.py:1", "python_syntax"), ("train.py:3", "scalar_index")]
+
+
+def test_a_resize_through_data_in_a_program_without_the_extension(doctor):
+    assert found(doctor({"other.py": "w.data.resize_(3)"})) == [("other.py:1", "data_resize")]
+
+
+def test_classes(doctor):
+    text = """\
+        class Add(Function):
+            def forward(self, a, b): pass
+            def backward(self, grad): return grad_input
+        class Sound(Function):
+            def forward(self, a, b): pass
+            def backward(self, grad): return grad, None
+        class Conv(_ConvNd):
+            def __init__(self): super().__init__(1, 2, 3, 4, 5, 6, 7, 8, 9, bias=True)
+    """
+    assert found(doctor({"a.py": text})) == [
+        ("a.py:8", "conv_arguments"),
+        ("a.py:3", "gradient_count"),
+    ]
+
+
+def test_the_extensions_own_modules_and_packages_count(doctor):
+    layer = "from functions.twice import Twice\ndef forward(): pass\nprint 'x'"
+    assert doctor({"tests/layer.py": layer})["ok"]
+    assert not doctor({"modules/layer.py": layer})["ok"]
+
+
+def test_an_implicit_relative_import(doctor):
+    files = {"functions/twice.py": WRAPPER + "import helpers.a", "helpers/a.py": ""}
+    report = doctor({**files, "helpers/__init__.py": "import os\nfrom a import b"})
+    assert (found(report), report["ok"]) == ([("helpers/__init__.py:2", "implicit_import")], False)
+
+
+C = [
+    ("void f() { THFloatTensor_frobnicate(t); }", "missing_name", True),
+    ("void f() { return THTensor_(frobnicate)(t); }", "missing_name", True),
+    ("void f() { THByteTensor_sqrt(t, t); }", "missing_name", True),
+    ("void f(THDiskFile *file);", "missing_name", True),
+    ("#define CALL(x) TH_NO_SUCH_MACRO(x)", "missing_name", True),
+    ("#include <ATen/ATen.h>", "missing_header", True),
+    ('#include "THNN.h"', "missing_header", True),
+    ("void f() { exit(-1); }", "exit_call", False),
+]
+
+
+@pytest.mark.parametrize(("line", "kind", "blocks"), C)
+def test_c_problems(doctor, line, kind, blocks):
+    report = doctor({"src/lib.c": '/* one\n two */\n#include "more.h"', "src/more.h": f"\n{line}"})
+    assert (found(report), report["ok"]) == ([("src/more.h:2", kind)], not blocks)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '// THFloatTensor_no(t); exit(1);\nchar *s = "THFloatTensor_no(t)";',
+        "#if 0\nvoid f() { THFloatTensor_no(t); }\n#else\n#endif",
+        "int n = THREADS_PER_BLOCK + THRESH_low + TH_MINE; void g() { at_exit(1); p->exit(1); }",
+        "static void\nTHFloatTensor_own(int a) {}\nvoid f() { THFloatTensor_own(1); }",
+        "void THTensor_(own)(int a) {}\nvoid f() { THDoubleTensor_own(1); }",
+        "#define THOwn_(N) TH_CONCAT_3(THOwn, Real, N)\nvoid f() { THOwn_(go)(1); }",
+        "typedef struct { int a; } THMine;\nTHMine *mine;",
+        "void f(THTensor *t) { THTensor_(resize2d)(t, 1, 2); THArgCheck(THTensor_(size)(t, 0)); }",
+    ],
+)
+def test_sound_c(doctor, text):
+    assert doctor({"src/lib.c": text})["findings"] == []
+
+
+def test_code_that_may_not_be_compiled_does_not_block(doctor):
+    call = "void f() { THFloatTensor_no(t); }"
+    report = doctor({"src/lib.c": f"#ifdef NEW\n{call}\n#endif", "src/unused.c": call})
+    assert len(report["findings"]) == 2
+    assert report["ok"]
+    assert not doctor({"src/lib.c": f"#ifndef LIB_H\n{call}\n#endif"})["ok"]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"src/lib_cuda.c": "int n = THCudaTensor_no(t);"}, ("src/lib_cuda.c:1", "missing_name")),
+        ({"src/kernel.cu": "int n = cusparseScsrmv(h);"}, ("src/kernel.cu:1", "removed_cuda")),
+        ({"build.py": BUILD.replace("lib_cuda", "gone")}, ("build.py:5", "missing_file")),
+        (
+            {"make.sh": "CUDA=/no/cuda-8.0\n# /no/gcc\n${CUDA}/bin/nvcc -c kernel.cu"},
+            ("make.sh:3", "missing_compiler"),
+        ),
+        ({"Makefile": "all:\n\tnvcc -ccbin=gcc-0.9 kernel.cu"}, ("Makefile:2", "missing_compiler")),
+    ],
+)
+def test_cuda_problems_block_only_with_a_gpu(doctor, files, expected):
+    assert found(doctor(files)) == [expected]
+    assert (doctor()["ok"], doctor(gpu=True)["ok"]) == (True, False)
+
+
+def test_cmake(doctor):
+    text = "cmake_minimum_required(VERSION 2.8)\nfind_library(TH_LIBRARY\n  NAMES ATen\n)"
+    report = doctor({"CMakeLists.txt": text, "new.cmake": "cmake_minimum_required(VERSION 3.10)"})
+    assert found(report) == [
+        ("CMakeLists.txt:1", "old_cmake"),
+        ("CMakeLists.txt:3", "torch_library"),
+    ]
+
+
+def test_stale_files_but_not_fresh_ones(repository, doctor):
+    repository.build(sources=["src/lib.c"])
+    repository.command("cc", "-c", "src/lib_cuda.c")
+    report = doctor(
+        {
+            "a/_a.so": b"\x7fELF\0_cffi_backend\0init_a\0",
+            "b/_b.so": b"\x7fELF\0_cffi_backend\0PyInit__b\0THFloatTensor_data\0",
+            "c/_c.so": b"\xcf\xfa\xed\xfe_cffi_backend",
+            "d/d.cu.o": b"\x7fELF\0GCC: (Ubuntu 5.4.0) 5.4.0\0",
+        }
+    )
+    assert [each["detail"] for each in report["findings"]] == [
+        "built for Python 2",
+        "built against old torch",
+        "not built for Linux",
+        "built with gcc 5",
+    ]
+
+
+def test_without_an_extension_every_fatal_problem_blocks(tmp_path, capsys):
+    (tmp_path / "old.py").write_text("print 'x'")
+    for path in (tmp_path, tmp_path / "old.py"):
+        assert main(["doctor", str(path)]) == 1
+        assert "No script here calls" in capsys.readouterr().out
+
+
+def test_the_text_gives_place_cause_and_fix(repository, capsys):
+    repository.write({"src/lib.c": "int n = THNoSuch(1);", "train.py": "a = loss.data[0]\n" * 12})
+    assert main(["doctor", str(repository.folder)]) == 1
+    text = capsys.readouterr().out
+    assert text.startswith("Extension _ext.lib (build.py:7); blocked\n  CPU:  python build.py\n")
+    assert (
+        "BLOCKS: th_compat does not provide this TH or THC name.\n  src/lib.c:1: THNoSuch\n  Fix:"
+        in text
+    )
+    assert "  train.py:10: loss.data[0]\n  and 2 more" in text
+    assert text.endswith("Blocked by 1 problem; 12 warnings.\n")
+
+
+def test_a_path_that_does_not_exist(tmp_path, capsys):
+    assert main(["doctor", str(tmp_path / "gone")]) == 2
+    assert "No such file or directory" in capsys.readouterr().err
+
+
+def test_a_hostile_tree_is_read_without_being_run_or_changed(repository, doctor, capsys):
+    folder = repository.folder
+    repository.write(
+        {
+            "build.py": BUILD + "open(__file__ + '.ran', 'w')",
+            "binary.py": bytes(range(256)),
+            "binary.c": bytes(range(256)),
+            "utf16.py": "x = loss.data[0]  # é".encode("utf-16"),
+            "gbk.c": "// 中文\nvoid f() { exit(1); }".encode("gbk"),
+            "nested.py": "x = " + "(" * 100 + "1" + ")" * 100 + "+1" * 50_000,
+            "long.c": "TH" * 100_000 + '"' + "/*" * 10_000,
+            "long.sh": "/a" * 100_000,
+            "loop.h": '#include "loop.h"\n#include "../../../.."\n#endif\n#else',
+            "venv/pyvenv.cfg": "",
+            "venv/old.py": "print 1",
+            "folder.py/a.txt": "",
+            os.fsdecode(b"\xff\x1b[2J.py"): "print 1",
+        }
+    )
+    os.mkfifo(folder / "pipe.py")
+    (folder / "loop").symlink_to(".")
+    (folder / "self.py").symlink_to("self.py")
+    (folder / "zero.c").symlink_to("/dev/zero")
+    before = sorted(os.listdir(folder))
+    assert sorted(kind for _, kind in found(doctor())) == [
+        "exit_call",
+        "python_syntax",
+        "scalar_index",
+    ]
+    assert main(["doctor", str(folder)]) == 0
+    assert "\\udcff\\x1b[2J.py:1" in capsys.readouterr().out
+    assert sorted(os.listdir(folder)) == before
+
+
+def test_what_cannot_be_read_is_listed(repository, doctor, monkeypatch):
+    repository.write({"private/a.py": "", "secret.py": ""})
+
+    def refusing(function, name):
+        def call(path, *arguments, **keywords):
+            if str(path).endswith(name):
+                raise PermissionError(13, "Permission denied")
+            return function(path, *arguments, **keywords)
+
+        return call
+
+    # The tests may run as root, for whom no file is unreadable.
+    monkeypatch.setattr(os, "scandir", refusing(os.scandir, "private"))
+    monkeypatch.setattr("builtins.open", refusing(open, "secret.py"))
+    assert found(doctor()) == [("private:1", "unreadable"), ("secret.py:1", "unreadable")]

@@ -1,0 +1,42 @@
+"""`th-compat doctor`: what stands between an old repository and a working extension."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+
+def add_parser(
+    commands: argparse._SubParsersAction[argparse.ArgumentParser],
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        "doctor",
+        help="list what will still break in an old repository, or check this environment",
+        description="Read PATH, without running or changing it, and list its extensions, how to "
+        "build them, and what will still break. Exits with 1 if something blocks, or else 0.",
+    )
+    parser.add_argument(
+        "path", nargs="?", type=Path, metavar="PATH", help="without it, check this environment"
+    )
+    parser.add_argument("--json", action="store_true", help="print the whole report as JSON")
+    return parser
+
+
+def run(options: argparse.Namespace) -> int:
+    # Imported here, so that the other commands start quickly.
+    from th_compat.cli._doctor import _environment, _report, _repository
+
+    if options.path is None:
+        report = _environment.examine()
+        text = _report.environment_text(report)
+    else:
+        try:
+            report = _repository.examine(options.path, _environment.has_gpu())
+        except OSError as error:
+            print(f"th-compat doctor: {error.strerror}: {str(options.path)!r}", file=sys.stderr)
+            return 2
+        text = _report.repository_text(report)
+    print(json.dumps(report, indent=2) if options.json else _report.printable(text))
+    return 0 if report["ok"] else 1

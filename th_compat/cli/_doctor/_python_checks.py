@@ -1,0 +1,188 @@
+"""What has changed in Python, NumPy and torch, and is not th_compat's to mend."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from th_compat.cli._doctor._problems import Finding, Problem
+from th_compat.cli._doctor._python_files import dotted, imports
+from th_compat.cli._doctor._tree import Tree
+
+# Each with its replacement.
+_REMOVED_IMPORTS = {
+    "torch._thnn": "torch.nn.functional",
+    "torch.nn._functions": "torch.nn.functional",
+    "torch.legacy": "torch.nn",
+    "torch._six": "str, int and collections.abc",
+    "torch.utils.trainer": "a training loop",
+    "torch.utils.serialization.load_lua": "torchfile.load, from PyPI",
+    "torch.utils.data.dataloader.numpy_type_map": "torch.as_tensor",
+    "torch.autograd.gradcheck.iter_tensors": "torch.autograd.gradcheck",
+    "cPickle": "pickle",
+    "cStringIO": "io",
+    "StringIO": "io",
+    "Queue": "queue",
+    "urllib2": "urllib.request",
+    "__builtin__": "builtins",
+    "itertools.izip": "zip",
+    "itertools.imap": "map",
+    **{
+        f"collections.{name}": f"collections.abc.{name}"
+        for name in ("Iterable", "Mapping", "MutableMapping", "Sequence", "Callable")
+    },
+}
+_REMOVED_ATTRIBUTES = {
+    **{name: fix for name, fix in _REMOVED_IMPORTS.items() if "." in name},
+    **{f"torch.{name}": "torch.linalg" for name in ("gesv", "gels", "potrf", "potrs", "trtrs")},
+    **{f"torch.{name}": "torch.linalg" for name in ("btrifact", "btrisolve", "symeig", "eig")},
+    **{f"torch.{name}": f"torch.fft.{name}" for name in ("rfft", "irfft", "ifft")},
+    **{f"np.{name}": name for name in ("float", "int", "object", "str")},
+}
+_REMOVED_BUILTINS = {"xrange": "range", "raw_input": "input", "basestring": "str", "unicode": "str"}
+_REMOVED_METHODS = {"iteritems": "items", "itervalues": "values", "has_key": "the `in` operator"}
+
+RESIZES = ("resize_", "resize_as_")  # th_compat shares these again once an extension is imported
+_RESHAPES = (*RESIZES, "set_", "squeeze_", "unsqueeze_", "t_", "transpose_", "as_strided_")
+_INTEGER_TENSOR = re.compile(r"(Byte|Char|Short|Int|Long)Tensor$|\.(byte|int|long)$")
+_OLD_CONV_ARGUMENTS = 10
+
+_Hit = tuple[int, Problem, str]
+
+
+def _keyword(call: ast.Call, name: str) -> object:
+    """Return the keyword's value: None if it is absent, and its node if it is no constant."""
+    for keyword in call.keywords:
+        if keyword.arg == name:
+            return keyword.value.value if isinstance(keyword.value, ast.Constant) else keyword.value
+    return None
+
+
+def _check_call(call: ast.Call) -> Iterator[_Hit]:
+    name = dotted(call.func)
+    owner, _, method = name.rpartition(".")
+    if _keyword(call, "volatile"):
+        yield call.lineno, Problem.VOLATILE, "volatile="
+    if owner.endswith(".data") and method in _RESHAPES:
+        yield call.lineno, Problem.DATA_RESIZE, name
+    if method in _REMOVED_METHODS and owner != "six" and (method == "has_key" or not call.args):
+        yield call.lineno, Problem.REMOVED_NAME, f".{method}: use {_REMOVED_METHODS[method]}"
+    if method in ("Parameter", "Variable") and len(call.args) == 1:
+        wanted = _keyword(call, "requires_grad")
+        data = dotted(call.args[0].func) if isinstance(call.args[0], ast.Call) else ""
+        if _INTEGER_TENSOR.search(data) and (
+            wanted is True or (wanted, method) == (None, "Parameter")
+        ):
+            yield call.lineno, Problem.INTEGER_GRADIENT, f"{method}({data}(...))"
+
+
+def _check_class(node: ast.ClassDef) -> Iterator[_Hit]:
+    bases = {dotted(base).rpartition(".")[2] for base in node.bases}
+    methods = {each.name: each for each in node.body if isinstance(each, ast.FunctionDef)}
+    if "_ConvNd" in bases and "__init__" in methods:
+        for call in ast.walk(methods["__init__"]):
+            if isinstance(call, ast.Call) and dotted(call.func) == ".__init__":  # noqa: SIM102
+                if len(call.args) + len(call.keywords) == _OLD_CONV_ARGUMENTS:
+                    yield call.lineno, Problem.CONV_ARGUMENTS, node.name
+    if "Function" in bases and {"forward", "backward"} <= methods.keys():
+        arguments = methods["forward"].args
+        inputs = len(arguments.args) - len(arguments.defaults) - 1
+        last = methods["backward"].body[-1]
+        if isinstance(last, ast.Return) and _gradients(last.value, inputs) < inputs:
+            yield last.lineno, Problem.GRADIENT_COUNT, f"{node.name}.forward takes {inputs}"
+
+
+def _gradients(value: ast.expr | None, unknown: int) -> int:
+    if isinstance(value, ast.Tuple) and not any(isinstance(e, ast.Starred) for e in value.elts):
+        return len(value.elts)
+    return 1 if isinstance(value, ast.Name) and value.id.startswith("grad_") else unknown
+
+
+def _scalar_indexes(nodes: list[ast.AST]) -> Iterator[_Hit]:
+    # In `weight.data[0].size()` and `x.data[0][1]` the author knew that it was no scalar.
+    continued = {
+        id(node.value) for node in nodes if isinstance(node, ast.Attribute | ast.Subscript)
+    }
+    for node in nodes:
+        if (
+            isinstance(node, ast.Subscript)
+            and isinstance(node.ctx, ast.Load)
+            and isinstance(node.slice, ast.Constant)
+            and node.slice.value == 0
+            and id(node) not in continued
+            and (name := dotted(node.value)).endswith(".data")
+            and name != "self.data"
+        ):
+            yield node.lineno, Problem.SCALAR_INDEX, f"{name}[0]"
+
+
+def _removed_names(nodes: list[ast.AST]) -> Iterator[_Hit]:
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    bound = {node.id for node in names if not isinstance(node.ctx, ast.Load)}
+    bound.update(node.asname or node.name for node in nodes if isinstance(node, ast.alias))
+    bound.update(node.arg for node in nodes if isinstance(node, ast.arg))
+    bound.update(node.name for node in nodes if isinstance(node, ast.FunctionDef))
+    for name in names:
+        if name.id in _REMOVED_BUILTINS and name.id not in bound:
+            yield name.lineno, Problem.REMOVED_NAME, f"{name.id}: use {_REMOVED_BUILTINS[name.id]}"
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and (fix := _REMOVED_ATTRIBUTES.get(dotted(node))):
+            yield node.lineno, Problem.REMOVED_NAME, f"{dotted(node)}: use {fix}"
+
+
+def _guarded_lines(nodes: list[ast.AST]) -> set[int]:
+    """The lines on which the author has already allowed for another version."""
+    lines: set[int] = set()
+    for node in nodes:
+        if isinstance(node, ast.Try):
+            caught = " ".join(ast.dump(each.type) if each.type else "''" for each in node.handlers)
+            guards = re.search(r"'(ImportError|ModuleNotFoundError|NameError|)'", caught)
+        elif isinstance(node, ast.If):
+            test = " ".join(map(dotted, ast.walk(node.test)))
+            guards = re.search(r"version|PY[23]", test)
+        else:
+            continue
+        if guards:
+            lines.update(range(node.lineno, (node.end_lineno or node.lineno) + 1))
+    return lines
+
+
+def _check_imports(tree: Tree, path: PurePosixPath, nodes: list[ast.AST]) -> Iterator[_Hit]:
+    # Another file may be a script, whose folder is on sys.path.
+    is_package = path.name == "__init__.py" and "sys.path" not in map(dotted, nodes)
+    for statement in imports(nodes):
+        if statement.level:
+            continue
+        for name, fix in _REMOVED_IMPORTS.items():
+            if any(f"{each}.".startswith(f"{name}.") for each in statement.dotted_names()):
+                yield statement.line, Problem.REMOVED_MODULE, f"{name}: use {fix}"
+        first = statement.module.partition(".")[0]
+        forms = (f"{first}.py", f"{first}/__init__.py")
+        if is_package and first not in path.parts and path.parent.parts:
+            found = {file for form in forms for file in tree.ending_in(form)}
+            if found and found <= {path.parent / form for form in forms}:
+                yield statement.line, Problem.IMPLICIT_IMPORT, statement.module
+
+
+def syntax_finding(path: PurePosixPath, error: SyntaxError) -> Finding:
+    if re.search(r"\basync\s*=", error.text or ""):
+        return Finding(path, error.lineno or 1, Problem.ASYNC_ARGUMENT, "async=")
+    return Finding(path, error.lineno or 1, Problem.PYTHON_SYNTAX, error.msg.partition(". ")[0])
+
+
+def check(tree: Tree, path: PurePosixPath, module: ast.Module) -> Iterator[Finding]:
+    nodes = list(ast.walk(module))
+    always_run = {statement.lineno for statement in module.body}
+    guarded = _guarded_lines(nodes)
+    versioned = [*_check_imports(tree, path, nodes), *_removed_names(nodes)]
+    hits = [hit for hit in versioned if hit[0] not in guarded]
+    hits += _scalar_indexes(nodes)
+    for node in nodes:
+        if isinstance(node, ast.Call):
+            hits += _check_call(node)
+        elif isinstance(node, ast.ClassDef):
+            hits += _check_class(node)
+    for line, problem, detail in hits:
+        yield Finding(path, line, problem, detail, conditional=line not in always_run)
