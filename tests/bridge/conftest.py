@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from th_compat._bridge import _native
-from th_compat.ffi import create_extension
+from th_compat.ffi import count_retained, create_extension
 
 SOURCES = Path(__file__).parent / "probe"
 
@@ -40,12 +39,12 @@ def probe_module(probe_folder):
 @pytest.fixture
 def probe(probe_module):
     """The extension. Each test also checks that it leaves nothing on loan to C."""
-    before = _native.count_loans()
+    before = count_retained()
     yield probe_module
     probe_module.release()
-    if _native.count_loans() != before:
+    if count_retained() != before:
         gc.collect()
-    assert _native.count_loans() == before
+    assert count_retained() == before
 
 
 @pytest.fixture

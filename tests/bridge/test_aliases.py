@@ -94,7 +94,10 @@ def test_torch_compile_and_subclasses_still_see_data_and_resize():
         x.data.mul_(2)
         return x.data + 1
 
-    assert torch.compile(step, backend="eager", fullgraph=True)(torch.ones(2)).tolist() == [3, 3]
+    assert torch.compile(step, backend="aot_eager", fullgraph=True)(torch.ones(2)).tolist() == [
+        3,
+        3,
+    ]
 
     class Image(torch.Tensor):
         pass

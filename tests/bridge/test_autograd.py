@@ -1,5 +1,6 @@
 """Instance-style autograd Functions."""
 
+import copy
 import gc
 import weakref
 
@@ -238,6 +239,25 @@ def test_checkpointing():
     x = leaf(3)
     checkpoint(Scale(2), x, x, use_reentrant=False).backward()
     assert x.grad == 12
+
+
+def test_a_module_that_holds_an_instance_can_be_copied():
+    module = torch.nn.Identity()
+    module.scale = Scale(3)
+    module.scale(leaf(1), leaf(1))
+    assert copy.deepcopy(module).scale(leaf(2), leaf(1)) == 6
+
+
+def test_inside_torch_compile(probe):
+    def model(x):
+        doubled, grown = x.new(), torch.zeros(1)
+        probe.add(x, x, doubled)
+        grown.data.resize_(3)
+        return Scale(2)(x.sin(), doubled).sum() * len(grown)
+
+    x = torch.ones(2, requires_grad=True)
+    compiled = torch.compile(model, backend="aot_eager")
+    torch.testing.assert_close(*(torch.autograd.grad(f(x), x) for f in (compiled, model)))
 
 
 def test_new_style_functions_are_untouched():

@@ -10,7 +10,7 @@ import torch
 
 import th_compat
 from th_compat._paths import include_dirs, library_path
-from th_compat.ffi import _wrap_function
+from th_compat.ffi import _wrap_function, create_extension
 from th_compat.ffi._trampoline import guarded_source, type_declarations
 
 
@@ -162,30 +162,49 @@ def test_trampolines_forward_any_signature(tmp_path, options):
     assert (lib.pick(1)(4), lib.result(4), lib.renamed()) == (-4, 8, 7)
 
 
-def test_cpp(tmp_path):
-    module = build(
-        tmp_path,
-        "cpp",
-        "void fail(int); int destroyed(void);",
-        """
-        #include <stdexcept>
-        static int count;
-        struct Local { ~Local() { count++; } };
-        int destroyed() { return count; }
-        void fail(int how) {
-          Local local;
-          if (how == 0) THError("from TH");
-          if (how == 1) throw std::out_of_range("from C++");
-          throw how;
-        }
-        """,
-        source_extension=".cpp",
-    )
-    fail = _wrap_function(module.lib.fail, module.ffi)
+THROWING_HEADER = """
+#ifdef __cplusplus
+extern "C" {
+#endif
+void fail(int);
+int destroyed(void);
+#ifdef __cplusplus
+}
+#endif
+"""
+THROWING = """
+#include <TH/TH.h>
+#include <stdexcept>
+static int count;
+struct Local { ~Local() { count++; } };
+extern "C" int destroyed() { return count; }
+extern "C" void fail(int how) {
+  Local local;
+  if (how == 0) THError("from TH");
+  if (how == 1) throw std::out_of_range("from C++");
+  throw how;
+}
+"""
+
+
+@pytest.mark.parametrize("wrapper", ["c", "cpp"])
+def test_cpp_is_unwound_and_its_exceptions_are_caught(tmp_path, monkeypatch, wrapper):
+    (tmp_path / "throwing.h").write_text(THROWING_HEADER)
+    (tmp_path / "throwing.cpp").write_text(THROWING)
+    name = f"throwing_{wrapper}"
+    create_extension(
+        name,
+        "throwing.h",
+        "throwing.cpp",
+        relative_to=f"{tmp_path}/",
+        source_extension=f".{wrapper}",
+    ).build()
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module(name)
     for how, message in enumerate(["from TH", r"from C\+\+", r"threw a C\+\+ exception"]):
         with pytest.raises(torch.FatalError, match=message):
-            fail(how)
-    assert module.lib.destroyed() == 3
+            module.fail(how)
+    assert module.destroyed() == 3
 
 
 def test_an_error_in_an_openmp_region_aborts_with_its_message(tmp_path, run_script):

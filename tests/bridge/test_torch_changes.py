@@ -8,7 +8,8 @@ import pytest
 import torch
 
 import th_compat
-from th_compat._bridge import _native, _torch
+from th_compat._bridge import _torch
+from th_compat.ffi import count_retained
 
 
 def test_an_empty_output_grows_its_own_storage_again_and_again(probe):
@@ -235,11 +236,11 @@ def test_c_grows_a_retained_tensor_in_a_later_call(probe, name):
 
 
 def test_leaked_tensors_are_counted_and_do_not_slow_later_calls(probe_module, monkeypatch):
-    before = _native.count_loans()
+    before = count_retained()
     for _ in range(50):
         probe_module.leak(torch.ones(1))
     probe_module.nothing()
-    assert _native.count_loans() == before + 50
+    assert count_retained() == before + 50
     located = []
     monkeypatch.setattr(_torch.KIND, "locate", located.append)
     probe_module.nothing()

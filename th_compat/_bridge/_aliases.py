@@ -11,6 +11,8 @@ from typing import Any
 
 import torch
 
+from th_compat._bridge._eager import keep_eager
+
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 _DATA: Any = torch.Tensor.data
 
@@ -29,11 +31,13 @@ def install() -> None:
     """Patch `Tensor.data`, `Variable(...)`, `resize_` and `resize_as_`."""
     get_data = _DATA.__get__
 
+    @keep_eager
     def data(self: torch.Tensor) -> Any:
         alias = get_data(self)
         _join(self, alias, is_data=True)
         return alias
 
+    @keep_eager
     def make_variable(cls: type, *arguments: Any, **keywords: Any) -> Any:
         variable = type.__call__(cls, *arguments, **keywords)
         _join(arguments[0] if arguments else keywords.get("data"), variable, is_data=False)
@@ -77,7 +81,7 @@ def _shared_through_data(resize: Callable[..., Any]) -> Callable[..., Any]:
         follow(followers, self)
         return result
 
-    return method
+    return keep_eager(method)
 
 
 def _join(source: Any, alias: torch.Tensor, is_data: bool) -> None:
@@ -94,6 +98,7 @@ def _enrol(tensor: torch.Tensor, family: dict[int, _Member], is_data: bool) -> _
     return member
 
 
+@keep_eager
 def _leave(member: Any, members: dict[int, _Member] = _members) -> None:
     """The last member leaves too, since torch.utils.swap_tensors refuses weakly held tensors."""
     family = member.family

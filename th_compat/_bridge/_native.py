@@ -9,7 +9,6 @@ from th_compat._lib import lib
 invoke: Callable[..., Any]
 # What lent the C storage at this address, or None.
 owner_of: Callable[[int], Any]
-# How many lent storages C still refers to. Outside a call, these are retained or leaked.
 count_loans: Callable[[], int]
 
 if lib.thx_glue_bridge_export(id(sys.modules[__name__])):

@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from typing import Any
 
     from th_compat.ffi._build import create_extension
+    from th_compat.ffi._wrap import count_retained
 
-__all__ = ["create_extension", "install"]
+__all__ = ["count_retained", "create_extension", "install"]
 
 # Imported on first use, so that running an extension does not load the build tools.
 _LAZY = {
+    "count_retained": "_wrap",
     "create_extension": "_build",
     "_load_extension": "_loader",  # every generated loader calls this
     "_wrap_function": "_wrap",

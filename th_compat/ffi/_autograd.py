@@ -10,6 +10,8 @@ import torch
 from torch.autograd import Function
 from torch.autograd.function import FunctionMeta
 
+from th_compat._bridge._eager import keep_eager
+
 _COPY_CLASS = "_th_compat_copy_class"
 _RECORD = "_th_compat_record"
 
@@ -18,7 +20,7 @@ _pending: "weakref.WeakKeyDictionary[Any, weakref.WeakSet[_Call]]" = weakref.Wea
 
 
 def install() -> None:
-    """Replace Function.__call__, which does nothing but raise."""
+    """Replace Function.__call__, which does nothing but raise, and let instances be pickled."""
     refuse = Function.__call__
 
     def __call__(self: Any, *inputs: Any, **keywords: Any) -> Any:
@@ -30,7 +32,9 @@ def install() -> None:
         *outputs, _ = _node_class(type(self)).apply(call, *inputs)
         return tuple(outputs) if call.returns_tuple else outputs[0]
 
-    Function.__call__ = __call__  # type: ignore[method-assign]
+    Function.__call__ = keep_eager(__call__)  # type: ignore[method-assign]
+    # So that a module that holds an instance can be copied and saved.
+    Function.__getstate__ = lambda self: vars(self)  # type: ignore[method-assign]
 
 
 class _Record:
@@ -183,6 +187,7 @@ class _Node(Function):
         return (*outputs, anchor)
 
     @staticmethod
+    @keep_eager
     def backward(context: Any, *gradients: Any) -> tuple[Any, ...]:
         *saved, anchor = context.saved_tensors
         results = context.call.backward(saved, gradients[:-1])

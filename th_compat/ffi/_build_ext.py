@@ -13,11 +13,13 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from th_compat.ffi._compiler import compile_flags
 from th_compat.ffi._link import Link, Unresolved, find_unresolved
 from th_compat.ffi._options import MARKER
+from th_compat.ffi._trampoline import CATCHER
 
 
 class _Steering:
@@ -30,6 +32,11 @@ class _Steering:
         self._options: dict[str, Any] = {}
 
     def compile(self, sources: Sequence[str], **options: Any) -> list[str]:
+        if self._compiler.detect_language(sources) == "c++":
+            catcher = Path(options["output_dir"], f"th_compat_catcher_{Path(sources[0]).stem}.cpp")
+            catcher.parent.mkdir(parents=True, exist_ok=True)
+            catcher.write_text(CATCHER, encoding="ascii")
+            sources = [*sources, str(catcher)]
         self._sources, self._options = sources, options
         return self._compile()
 

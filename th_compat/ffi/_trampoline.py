@@ -8,41 +8,52 @@ from typing import Any, NamedTuple
 
 from th_compat._bridge._structs import TYPED_STRUCTS
 
+# Only C++ can catch what C++ throws. The builder adds this file to an extension that has any.
+CATCHER = r"""
+#include <th_compat.h>
+#if defined(__cplusplus) && defined(__EXCEPTIONS)
+#include <cxxabi.h>
+#include <exception>
+extern "C" __attribute__((weak, visibility("hidden")))
+thx_status thx_guarded_catch(void (*body)(void *), void *frame) {
+  try {
+    body(frame);
+  } catch (const std::exception &error) {
+    return thx_error_set(THX_ERROR_RAISED, error.what());
+#ifdef __GLIBCXX__
+  } catch (abi::__forced_unwind &) {
+    throw; /* a TH error on its way to the guard */
+  } catch (...) {
+    return thx_error_set(THX_ERROR_RAISED, "the extension threw a C++ exception");
+#endif
+  }
+  return THX_OK;
+}
+#else
+__attribute__((weak, visibility("hidden")))
+thx_status thx_guarded_catch(void (*body)(void *), void *frame);
+#endif
+"""
+
 # cffi brackets each call from Python with the two ALLOW_THREADS macros, so they are where an error
 # can become an exception. Elsewhere, as behind ffi.addressof, there is no Python caller to tell:
 # `thx_outcome` is then the global NULL, and the error goes to the next guard out.
 _PRELUDE = r"""
-#include <th_compat.h>
-
 typedef struct {
   void (*body)(void *);
   void *frame;
   thx_status status;
 } thx_guarded_call;
 
-#if defined(__cplusplus) && defined(__EXCEPTIONS)
-#include <cxxabi.h>
-#include <exception>
 static void thx_guarded_enter(void *argument) {
   thx_guarded_call *call = (thx_guarded_call *)argument;
-  try {
+  thx_status (*catcher)(void (*)(void *), void *) = thx_guarded_catch;
+  if (catcher) {
+    call->status = catcher(call->body, call->frame);
+  } else {
     call->body(call->frame);
-  } catch (const std::exception &error) {
-    call->status = thx_error_set(THX_ERROR_RAISED, error.what());
-#ifdef __GLIBCXX__
-  } catch (abi::__forced_unwind &) {
-    throw; /* a TH error on its way to the guard */
-  } catch (...) {
-    call->status = thx_error_set(THX_ERROR_RAISED, "the extension threw a C++ exception");
-#endif
   }
 }
-#else
-static void thx_guarded_enter(void *argument) {
-  thx_guarded_call *call = (thx_guarded_call *)argument;
-  call->body(call->frame);
-}
-#endif
 
 __attribute__((unused))
 static void thx_guarded_run(thx_status *outcome, void (*body)(void *), void *frame) {
@@ -101,7 +112,8 @@ def guarded_source(ffi: Any) -> str:
     """Return the C or C++ text that follows the headers which `ffi` has read."""
     signatures = _signatures(ffi)
     # The redirections come last, so that no trampoline calls another.
-    return "".join([_PRELUDE, *map(_trampoline, signatures), *map(_redirection, signatures)])
+    functions = [*map(_trampoline, signatures), *map(_redirection, signatures)]
+    return "".join([CATCHER, _PRELUDE, *functions])
 
 
 def _signatures(ffi: Any) -> list[_Signature]:

@@ -1,8 +1,9 @@
-"""`_wrap_function`, which every generated loader since 2016 imports."""
+"""`_wrap_function`, which every generated loader imports."""
 
 import sys
 from typing import Any
 
+from th_compat._bridge import _native
 from th_compat._bridge._call import bridged
 
 
@@ -14,17 +15,27 @@ def _wrap_function(function: Any, ffi: Any) -> Any:
     signature = _signature_of(function, ffi)
     if signature is None:
         return function
-    if sys.modules.get("torch"):
-        from th_compat._bridge._placement import serve_cuda_once_started
-
-        serve_cuda_once_started()
     name = getattr(function, "__name__", "function")
     wrapper = bridged(function, name, signature)
     wrapper.__name__ = wrapper.__qualname__ = name
     wrapper.__doc__ = function.__doc__
     wrapper.__module__ = _module_being_run()  # the loader, where pickle will find it by name
     wrapper.__wrapped__ = function  # type: ignore[attr-defined]
+    if sys.modules.get("torch"):
+        from th_compat._bridge._eager import keep_eager
+        from th_compat._bridge._placement import serve_cuda_once_started
+
+        keep_eager(wrapper)
+        serve_cuda_once_started()
     return wrapper
+
+
+def count_retained() -> int:
+    """Return how many torch storages and NumPy arrays extensions are keeping alive.
+
+    A count that grows with every call means that an extension leaks references.
+    """
+    return _native.count_loans()
 
 
 def _module_being_run() -> str:

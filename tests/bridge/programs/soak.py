@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 import th_compat
-from th_compat._bridge import _native
+from th_compat.ffi import count_retained
 
 ONES, FIXED = torch.ones(8), torch.zeros(1).share_memory_()
 ARRAY = np.ones(8, np.float32)
@@ -59,6 +59,6 @@ run(5000)
 before = footprint()
 run(count)
 resident, blocks = (after - start for after, start in zip(footprint(), before, strict=True))
-loans = _native.count_loans()
+loans = count_retained()
 print(f"{count} calls: {resident:+} resident bytes, {blocks:+} Python blocks, {loans} loans")
 assert resident < 128 * 1024 and blocks < 200 and loans == 0

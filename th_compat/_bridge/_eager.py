@@ -1,0 +1,19 @@
+"""Keeps torch.compile out of our code, which it cannot trace."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def keep_eager(function: _Function) -> _Function:
+    """What torch.compiler.disable does, without its import of seconds or its cost per call."""
+    with contextlib.suppress(AttributeError):  # older torch, where a compiled caller may fail
+        frames: Any = torch._C._dynamo.eval_frame
+        skip = frames._FrameAction.SKIP
+        frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+        vars(function)["_torchdynamo_disable"] = True
+    return function
