@@ -11,10 +11,10 @@ thx_wide thx_legacy_math(const thx_request *request, const char *function) {
 
 #define THX_MATH(name, parameters, ...) \
   void THTensor_(name) parameters { THX_MATH_CALL(THX_REAL_DTYPE, name, __VA_ARGS__); }
-#define THX_MATH_VALUE(type, name, parameters, ...)                \
-  type THTensor_(name) parameters {                                \
+#define THX_MATH_VALUE(type, name, parameters, ...)                     \
+  type THTensor_(name) parameters {                                     \
     thx_wide answer = THX_MATH_CALL(THX_REAL_DTYPE, name, __VA_ARGS__); \
-    return (type)THX_WIDE_AS(type, answer);                        \
+    return (type)THX_WIDE_AS(type, answer);                             \
   }
 #include "TH/generic/THTensorMath.h"
 #include "TH/THGenerateAllTypes.h"

@@ -12,14 +12,17 @@ thx_wide thx_legacy_math(const thx_request *request, const char *function);
   thx_legacy_math(&(thx_request){.op = THX_OP_##name, .dtype = (type), __VA_ARGS__}, __func__)
 /* The member of a thx_wide that holds a `type`. */
 #define THX_WIDE_AS(type, wide) \
-  _Generic((type)0, float: (wide).floating, double: (wide).floating, default: (wide).integer)
+  _Generic((type)0, float : (wide).floating, double : (wide).floating, default : (wide).integer)
 
 static inline thx_wide thx_wide_floating(double value) { return (thx_wide){.floating = value}; }
 static inline thx_wide thx_wide_integer(int64_t value) { return (thx_wide){.integer = value}; }
 /* An includer whose `real` is not a C number defines its own. */
 #ifndef THX_WIDEN
-#define THX_WIDEN(value) \
-  _Generic(value, float: thx_wide_floating, double: thx_wide_floating, default: thx_wide_integer)(value)
+#define THX_WIDEN(value)                \
+  _Generic(value, float                 \
+           : thx_wide_floating, double  \
+           : thx_wide_floating, default \
+           : thx_wide_integer)(value)
 #endif
 
 /* The roles. Each pads its list with zeros. */

@@ -5,10 +5,10 @@
 #include "THGeneral.h"
 
 #ifndef THX_PROTOTYPES_ONLY
-#define THX_SCALAR_FUNCTIONS(T, f)                                       \
-  static inline T TH_sigmoid##f(T x) { return 1 / (1 + exp##f(-x)); }    \
-  static inline T TH_frac##f(T x) { return x - trunc##f(x); }            \
-  static inline T TH_rsqrt##f(T x) { return 1 / sqrt##f(x); }            \
+#define THX_SCALAR_FUNCTIONS(T, f)                                    \
+  static inline T TH_sigmoid##f(T x) { return 1 / (1 + exp##f(-x)); } \
+  static inline T TH_frac##f(T x) { return x - trunc##f(x); }         \
+  static inline T TH_rsqrt##f(T x) { return 1 / sqrt##f(x); }         \
   static inline T TH_lerp##f(T from, T to, T weight) { return from + weight * (to - from); }
 THX_SCALAR_FUNCTIONS(double, )
 THX_SCALAR_FUNCTIONS(float, f)

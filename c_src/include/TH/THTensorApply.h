@@ -72,76 +72,76 @@ static inline int thx_apply_advance(thx_apply_runs *runs) {
 
 #endif
 
-#define THX_APPLY_DECLARE(TYPE, T, DIM)                                                   \
-  thx_apply_runs T##_thx_runs;                                                            \
-  TYPE *const T##_thx_first = (TYPE *)thx_apply_data(THX_TENSOR(T), sizeof(TYPE), #T);    \
-  TYPE *T##_data = (thx_apply_start(&T##_thx_runs, THX_TENSOR(T), DIM), T##_thx_first);   \
-  long T##_size = T##_thx_runs.size[0];                                                   \
-  long T##_stride = T##_thx_runs.stride[0];                                               \
-  long T##_i = 0;                                                                         \
-  long T##_n = thx_tensor_numel(THX_TENSOR(T));                                           \
-  long *T##_counter THX_ATTRIBUTE(unused) = NULL;                                         \
-  long *T##_dimOffset THX_ATTRIBUTE(unused) =                                             \
+#define THX_APPLY_DECLARE(TYPE, T, DIM)                                                 \
+  thx_apply_runs T##_thx_runs;                                                          \
+  TYPE *const T##_thx_first = (TYPE *)thx_apply_data(THX_TENSOR(T), sizeof(TYPE), #T);  \
+  TYPE *T##_data = (thx_apply_start(&T##_thx_runs, THX_TENSOR(T), DIM), T##_thx_first); \
+  long T##_size = T##_thx_runs.size[0];                                                 \
+  long T##_stride = T##_thx_runs.stride[0];                                             \
+  long T##_i = 0;                                                                       \
+  long T##_n = thx_tensor_numel(THX_TENSOR(T));                                         \
+  long *T##_counter THX_ATTRIBUTE(unused) = NULL;                                       \
+  long *T##_dimOffset THX_ATTRIBUTE(unused) =                                           \
       T##_thx_runs.kept ? &T##_thx_runs.index[T##_thx_runs.kept] : &T##_i;
 
-#define THX_APPLY_MATCH(A, B)                                                                  \
-  if (A##_n != B##_n) {                                                                        \
+#define THX_APPLY_MATCH(A, B)                                                                      \
+  if (A##_n != B##_n) {                                                                            \
     THError("inconsistent tensor size: %s has %ld elements and %s has %ld", #A, A##_n, #B, B##_n); \
   }
 
 #define THX_APPLY_STEP(T) T##_i++, T##_data += T##_stride
 
-#define THX_APPLY_NEXT_RUN(T)                         \
-  {                                                   \
-    if (!thx_apply_advance(&T##_thx_runs)) break;     \
-    T##_data = T##_thx_first + T##_thx_runs.offset;   \
-    T##_i = 0;                                        \
+#define THX_APPLY_NEXT_RUN(T)                       \
+  {                                                 \
+    if (!thx_apply_advance(&T##_thx_runs)) break;   \
+    T##_data = T##_thx_first + T##_thx_runs.offset; \
+    T##_i = 0;                                      \
   }
 
-#define TH_TENSOR_APPLY_D(TYPE, A, DIM, ...)      \
-  {                                               \
-    THX_APPLY_DECLARE(TYPE, A, DIM)               \
-    int TH_TENSOR_APPLY_hasFinished = A##_n == 0; \
-    while (!TH_TENSOR_APPLY_hasFinished) {        \
+#define TH_TENSOR_APPLY_D(TYPE, A, DIM, ...)        \
+  {                                                 \
+    THX_APPLY_DECLARE(TYPE, A, DIM)                 \
+    int TH_TENSOR_APPLY_hasFinished = A##_n == 0;   \
+    while (!TH_TENSOR_APPLY_hasFinished) {          \
       for (; A##_i < A##_size; THX_APPLY_STEP(A)) { \
-        __VA_ARGS__                               \
-      }                                           \
-      THX_APPLY_NEXT_RUN(A)                       \
-    }                                             \
+        __VA_ARGS__                                 \
+      }                                             \
+      THX_APPLY_NEXT_RUN(A)                         \
+    }                                               \
   }
 
-#define TH_TENSOR_APPLY2_D(TYPE_A, A, TYPE_B, B, DIM, ...)                                   \
-  {                                                                                          \
-    THX_APPLY_DECLARE(TYPE_A, A, DIM)                                                        \
-    THX_APPLY_DECLARE(TYPE_B, B, DIM)                                                        \
-    int TH_TENSOR_APPLY_hasFinished = A##_n == 0;                                            \
-    THX_APPLY_MATCH(A, B)                                                                    \
-    while (!TH_TENSOR_APPLY_hasFinished) {                                                   \
-      for (; A##_i < A##_size && B##_i < B##_size; THX_APPLY_STEP(A), THX_APPLY_STEP(B)) {   \
-        __VA_ARGS__                                                                          \
-      }                                                                                      \
-      if (A##_i >= A##_size) THX_APPLY_NEXT_RUN(A)                                           \
-      if (B##_i >= B##_size) THX_APPLY_NEXT_RUN(B)                                           \
-    }                                                                                        \
+#define TH_TENSOR_APPLY2_D(TYPE_A, A, TYPE_B, B, DIM, ...)                                 \
+  {                                                                                        \
+    THX_APPLY_DECLARE(TYPE_A, A, DIM)                                                      \
+    THX_APPLY_DECLARE(TYPE_B, B, DIM)                                                      \
+    int TH_TENSOR_APPLY_hasFinished = A##_n == 0;                                          \
+    THX_APPLY_MATCH(A, B)                                                                  \
+    while (!TH_TENSOR_APPLY_hasFinished) {                                                 \
+      for (; A##_i < A##_size && B##_i < B##_size; THX_APPLY_STEP(A), THX_APPLY_STEP(B)) { \
+        __VA_ARGS__                                                                        \
+      }                                                                                    \
+      if (A##_i >= A##_size) THX_APPLY_NEXT_RUN(A)                                         \
+      if (B##_i >= B##_size) THX_APPLY_NEXT_RUN(B)                                         \
+    }                                                                                      \
   }
 
-#define TH_TENSOR_APPLY3_D(TYPE_A, A, TYPE_B, B, TYPE_C, C, DIM, ...)       \
-  {                                                                         \
-    THX_APPLY_DECLARE(TYPE_A, A, DIM)                                       \
-    THX_APPLY_DECLARE(TYPE_B, B, DIM)                                       \
-    THX_APPLY_DECLARE(TYPE_C, C, DIM)                                       \
-    int TH_TENSOR_APPLY_hasFinished = A##_n == 0;                           \
-    THX_APPLY_MATCH(A, B)                                                   \
-    THX_APPLY_MATCH(A, C)                                                   \
-    while (!TH_TENSOR_APPLY_hasFinished) {                                  \
-      for (; A##_i < A##_size && B##_i < B##_size && C##_i < C##_size;      \
-           THX_APPLY_STEP(A), THX_APPLY_STEP(B), THX_APPLY_STEP(C)) {       \
-        __VA_ARGS__                                                         \
-      }                                                                     \
-      if (A##_i >= A##_size) THX_APPLY_NEXT_RUN(A)                          \
-      if (B##_i >= B##_size) THX_APPLY_NEXT_RUN(B)                          \
-      if (C##_i >= C##_size) THX_APPLY_NEXT_RUN(C)                          \
-    }                                                                       \
+#define TH_TENSOR_APPLY3_D(TYPE_A, A, TYPE_B, B, TYPE_C, C, DIM, ...)  \
+  {                                                                    \
+    THX_APPLY_DECLARE(TYPE_A, A, DIM)                                  \
+    THX_APPLY_DECLARE(TYPE_B, B, DIM)                                  \
+    THX_APPLY_DECLARE(TYPE_C, C, DIM)                                  \
+    int TH_TENSOR_APPLY_hasFinished = A##_n == 0;                      \
+    THX_APPLY_MATCH(A, B)                                              \
+    THX_APPLY_MATCH(A, C)                                              \
+    while (!TH_TENSOR_APPLY_hasFinished) {                             \
+      for (; A##_i < A##_size && B##_i < B##_size && C##_i < C##_size; \
+           THX_APPLY_STEP(A), THX_APPLY_STEP(B), THX_APPLY_STEP(C)) {  \
+        __VA_ARGS__                                                    \
+      }                                                                \
+      if (A##_i >= A##_size) THX_APPLY_NEXT_RUN(A)                     \
+      if (B##_i >= B##_size) THX_APPLY_NEXT_RUN(B)                     \
+      if (C##_i >= C##_size) THX_APPLY_NEXT_RUN(C)                     \
+    }                                                                  \
   }
 
 #define TH_TENSOR_APPLY(TYPE, A, ...) TH_TENSOR_APPLY_D(TYPE, A, -1, __VA_ARGS__)

@@ -74,16 +74,16 @@ static inline long thx_dim_apply_offset(const thx_tensor *tensor, const long *co
   long T##_size THX_ATTRIBUTE(unused) = (T)->size[DIM];                                 \
   long T##_stride THX_ATTRIBUTE(unused) = (T)->stride[DIM];
 
-#define THX_DIM_APPLY_LOOP(A, DIM, ...)                                               \
-  {                                                                                   \
-    long *TH_TENSOR_DIM_APPLY_counter = thx_dim_apply_counter(THX_TENSOR(A));         \
-    int TH_TENSOR_DIM_APPLY_hasFinished = !TH_TENSOR_DIM_APPLY_counter;               \
-    for (; !TH_TENSOR_DIM_APPLY_hasFinished;                                          \
-         TH_TENSOR_DIM_APPLY_hasFinished |=                                           \
-         !thx_dim_apply_advance(THX_TENSOR(A), DIM, TH_TENSOR_DIM_APPLY_counter)) {   \
-      __VA_ARGS__                                                                     \
-    }                                                                                 \
-    THFree(TH_TENSOR_DIM_APPLY_counter);                                              \
+#define THX_DIM_APPLY_LOOP(A, DIM, ...)                                             \
+  {                                                                                 \
+    long *TH_TENSOR_DIM_APPLY_counter = thx_dim_apply_counter(THX_TENSOR(A));       \
+    int TH_TENSOR_DIM_APPLY_hasFinished = !TH_TENSOR_DIM_APPLY_counter;             \
+    for (; !TH_TENSOR_DIM_APPLY_hasFinished;                                        \
+         TH_TENSOR_DIM_APPLY_hasFinished |=                                         \
+         !thx_dim_apply_advance(THX_TENSOR(A), DIM, TH_TENSOR_DIM_APPLY_counter)) { \
+      __VA_ARGS__                                                                   \
+    }                                                                               \
+    THFree(TH_TENSOR_DIM_APPLY_counter);                                            \
   }
 
 #define TH_TENSOR_DIM_APPLY(TYPE, A, DIM, ...)                                \
@@ -93,33 +93,33 @@ static inline long thx_dim_apply_offset(const thx_tensor *tensor, const long *co
     THX_DIM_APPLY_LOOP(A, DIM, THX_DIM_APPLY_LINE(TYPE, A, DIM){__VA_ARGS__}) \
   }
 
-#define TH_TENSOR_DIM_APPLY2(TYPE_A, A, TYPE_B, B, DIM, ...)               \
-  {                                                                        \
-    THX_DIM_APPLY_OPEN(TYPE_A, A)                                          \
-    THX_DIM_APPLY_OPEN(TYPE_B, B)                                          \
-    THX_DIM_APPLY_CHECK(A, B, DIM, 1)                                      \
-    THX_DIM_APPLY_LOOP(A, DIM,                                             \
-                       THX_DIM_APPLY_LINE(TYPE_A, A, DIM)                  \
+#define TH_TENSOR_DIM_APPLY2(TYPE_A, A, TYPE_B, B, DIM, ...)                \
+  {                                                                         \
+    THX_DIM_APPLY_OPEN(TYPE_A, A)                                           \
+    THX_DIM_APPLY_OPEN(TYPE_B, B)                                           \
+    THX_DIM_APPLY_CHECK(A, B, DIM, 1)                                       \
+    THX_DIM_APPLY_LOOP(A, DIM,                                              \
+                       THX_DIM_APPLY_LINE(TYPE_A, A, DIM)                   \
                            THX_DIM_APPLY_LINE(TYPE_B, B, DIM){__VA_ARGS__}) \
   }
 
 #define TH_TENSOR_DIM_APPLY3_SIZE_EQ_EXCEPT_DIM(A, B, C, DIM) \
-  {THX_DIM_APPLY_CHECK(A, B, DIM, 1) THX_DIM_APPLY_CHECK(A, C, DIM, 1)}
+  { THX_DIM_APPLY_CHECK(A, B, DIM, 1) THX_DIM_APPLY_CHECK(A, C, DIM, 1) }
 
 /* A caller's own check may count with TH_TENSOR_DIM_APPLY_i. Whatever it lets through, the loop
  * stays inside the tensors. */
-#define THX_DIM_APPLY3_CHECKED(TYPE_A, A, TYPE_B, B, TYPE_C, C, DIM, SIZE_CHECK, ...)             \
-  {                                                                                               \
-    int TH_TENSOR_DIM_APPLY_i THX_ATTRIBUTE(unused);                                              \
-    THX_DIM_APPLY_OPEN(TYPE_A, A)                                                                 \
-    THX_DIM_APPLY_OPEN(TYPE_B, B)                                                                 \
-    THX_DIM_APPLY_OPEN(TYPE_C, C)                                                                 \
-    THX_DIM_APPLY_CHECK(A, B, DIM, 0)                                                             \
-    THX_DIM_APPLY_CHECK(A, C, DIM, 0)                                                             \
-    SIZE_CHECK(A, B, C, DIM)                                                                      \
-    THX_DIM_APPLY_LOOP(A, DIM,                                                                    \
-                       THX_DIM_APPLY_LINE(TYPE_A, A, DIM) THX_DIM_APPLY_LINE(TYPE_B, B, DIM)      \
-                           THX_DIM_APPLY_LINE(TYPE_C, C, DIM){__VA_ARGS__})                       \
+#define THX_DIM_APPLY3_CHECKED(TYPE_A, A, TYPE_B, B, TYPE_C, C, DIM, SIZE_CHECK, ...)        \
+  {                                                                                          \
+    int TH_TENSOR_DIM_APPLY_i THX_ATTRIBUTE(unused);                                         \
+    THX_DIM_APPLY_OPEN(TYPE_A, A)                                                            \
+    THX_DIM_APPLY_OPEN(TYPE_B, B)                                                            \
+    THX_DIM_APPLY_OPEN(TYPE_C, C)                                                            \
+    THX_DIM_APPLY_CHECK(A, B, DIM, 0)                                                        \
+    THX_DIM_APPLY_CHECK(A, C, DIM, 0)                                                        \
+    SIZE_CHECK(A, B, C, DIM)                                                                 \
+    THX_DIM_APPLY_LOOP(A, DIM,                                                               \
+                       THX_DIM_APPLY_LINE(TYPE_A, A, DIM) THX_DIM_APPLY_LINE(TYPE_B, B, DIM) \
+                           THX_DIM_APPLY_LINE(TYPE_C, C, DIM){__VA_ARGS__})                  \
   }
 #define THX_DIM_APPLY3_PLAIN(TYPE_A, A, TYPE_B, B, TYPE_C, C, DIM, ...) \
   THX_DIM_APPLY3_CHECKED(TYPE_A, A, TYPE_B, B, TYPE_C, C, DIM,          \
@@ -127,8 +127,8 @@ static inline long thx_dim_apply_offset(const thx_tensor *tensor, const long *co
 
 /* The ## has the arguments counted before macros in `code` expand, since those may add commas. */
 #define THX_FOURTH(first, second, third, fourth, ...) fourth
-#define TH_TENSOR_DIM_APPLY3(TYPE_A, A, TYPE_B, B, TYPE_C, C, DIM, ...)          \
-  THX_FOURTH(~, ##__VA_ARGS__, THX_DIM_APPLY3_CHECKED, THX_DIM_APPLY3_PLAIN, ~)  \
+#define TH_TENSOR_DIM_APPLY3(TYPE_A, A, TYPE_B, B, TYPE_C, C, DIM, ...)         \
+  THX_FOURTH(~, ##__VA_ARGS__, THX_DIM_APPLY3_CHECKED, THX_DIM_APPLY3_PLAIN, ~) \
   (TYPE_A, A, TYPE_B, B, TYPE_C, C, DIM, __VA_ARGS__)
 
 #endif

@@ -38,7 +38,10 @@ thx_status thx_arrays_map(thx_formula formula, thx_dtype dtype, int64_t length, 
   thx_operand result, inputs[2];
   THX_TRY(view_result(&result, dtype, length, out));
   for (int i = 0; i < count; i++) THX_TRY(view_array(&inputs[i], dtype, length, in[i]));
-  return thx_views_map(formula, dtype, &result, count, inputs, (thx_wide[]){value, {0}});
+  thx_expression expression = {formula, dtype, count, inputs, (thx_wide[]){value, {0}}};
+  THX_TRY(thx_expression_check(&expression));
+  thx_expression_evaluate(&expression, &result);
+  return THX_OK;
 }
 
 thx_status thx_arrays_swap(thx_dtype dtype, int64_t length, thx_array x, thx_array y) {

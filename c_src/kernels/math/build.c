@@ -12,8 +12,11 @@ thx_status thx_math_constant(thx_call *call) {
 }
 
 thx_status thx_math_reshape(thx_call *call) {
-  THX_TRY(thx_call_output_listed(call));
-  THX_TRY(thx_check_same_count(&call->out[0], &call->in[0]));
+  thx_operand shape;
+  THX_TRY(thx_call_listed_shape(call, &shape.geometry));
+  shape.numel = shape.geometry.rank ? thx_geometry_numel(&shape.geometry) : 0;
+  THX_TRY(thx_check_same_count(&shape, &call->in[0]));
+  THX_TRY(thx_call_output_like(call, &shape));
   thx_view_copy(&call->out[0], &call->in[0]);
   return THX_OK;
 }

@@ -117,6 +117,30 @@ thx_status thx_call_output_in_place(thx_call *self) {
   return THX_OK;
 }
 
+/* Grows one of the library's own storages without freeing its memory, so that a later failure can
+ * put it back at its address. Any other is left for its allocator to grow. */
+static thx_status grow_undoably(thx_storage *storage, int64_t nbytes, thx_undo *undo) {
+  enum { OWNED = TH_STORAGE_REFCOUNTED | TH_STORAGE_RESIZABLE | TH_STORAGE_FREEMEM };
+  const THAllocator *allocator;
+  void *context;
+  THX_TRY(thx_device_allocator(storage->device, &allocator, &context));
+  if (storage->allocator != allocator || storage->flag != OWNED || storage->read_only)
+    return THX_OK;
+  thx_storage *spare = thx_storage_new(storage->dtype, storage->device, nbytes);
+  if (!spare) return thx_error_status();
+  thx_status status = undo->nbytes == 0
+                          ? THX_OK
+                          : thx_device_transfer(spare->device, spare->data, storage->device,
+                                                storage->data, undo->nbytes);
+  if (status == THX_OK) status = thx_storage_swap(storage, spare);
+  if (status == THX_OK) {
+    undo->spare = spare;
+  } else {
+    thx_storage_free(spare);
+  }
+  return status;
+}
+
 static thx_status place(thx_call *self, int which, const thx_geometry *geometry) {
   thx_tensor *tensor = self->request->outputs[which];
   thx_undo *undo = &self->undo[which];
@@ -124,12 +148,14 @@ static thx_status place(thx_call *self, int which, const thx_geometry *geometry)
   THX_TRY(thx_geometry_measure(geometry, tensor->thx_type, &nbytes));
   THX_TRY(thx_tensor_load(tensor, &undo->geometry));
   undo->nbytes = tensor->storage ? thx_storage_bytes(tensor->storage) : -1;
-  for (int i = 0; tensor->storage && nbytes > undo->nbytes && i < self->input_count; i++) {
-    if (self->in[i].pinned == tensor->storage) THX_TRY(detach(&self->in[i]));
+  if (tensor->storage && nbytes > undo->nbytes) {
+    for (int i = 0; i < self->input_count; i++) {
+      if (self->in[i].pinned == tensor->storage) THX_TRY(detach(&self->in[i]));
+    }
+    THX_TRY(grow_undoably(tensor->storage, nbytes, undo));
   }
-  THX_TRY(thx_tensor_place(tensor, tensor->storage, geometry));
   undo->pending = true;
-  return THX_OK;
+  return thx_tensor_place(tensor, tensor->storage, geometry);
 }
 
 static thx_status load_th_shape(const thx_tensor *tensor, thx_geometry *geometry) {
@@ -166,12 +192,21 @@ thx_status thx_call_output_along(thx_call *self, const thx_operand *like, int di
   return thx_call_output(self, shape.rank, shape.size);
 }
 
-thx_status thx_call_output_listed(thx_call *self) {
+thx_status thx_call_listed_shape(const thx_call *self, thx_geometry *shape) {
   const int64_t *size = self->request->list;
+  int64_t nbytes;
   int rank = 0;
   THX_TRY(thx_rank_check(self->request->count[0], size));
   while (rank < self->request->count[0] && size[rank] > 0) rank++;
-  return thx_call_output(self, rank, size);
+  shape->offset = 0;
+  THX_TRY(thx_geometry_shape(shape, rank, size, NULL));
+  return thx_geometry_measure(shape, self->request->dtype, &nbytes);
+}
+
+thx_status thx_call_output_listed(thx_call *self) {
+  thx_geometry shape;
+  THX_TRY(thx_call_listed_shape(self, &shape));
+  return thx_call_output(self, shape.rank, shape.size);
 }
 
 thx_status thx_call_output_reduced(thx_call *self) {
@@ -206,6 +241,7 @@ static void undo_resize(thx_tensor *tensor, const thx_undo *undo, thx_status sta
   snprintf(message, sizeof message, "%s", thx_error_message());
   thx_storage *storage = undo->nbytes < 0 ? NULL : tensor->storage;
   if (thx_tensor_assign(tensor, storage, &undo->geometry) != THX_OK ||
+      (undo->spare && thx_storage_swap(storage, undo->spare) != THX_OK) ||
       (thx_storage_nbytes(storage) > thx_max(undo->nbytes, 0) &&
        thx_storage_resize(storage, undo->nbytes) != THX_OK)) {
     thx_error_set(status, message);
@@ -215,8 +251,10 @@ static void undo_resize(thx_tensor *tensor, const thx_undo *undo, thx_status sta
 thx_status thx_call_end(thx_call *self, thx_status status) {
   for (int i = 0; i < self->input_count; i++) status = thx_operand_close(&self->in[i], status);
   for (int o = 0; o < self->open_outputs; o++) status = thx_operand_close(&self->out[o], status);
-  for (int o = self->output_count - 1; status != THX_OK && o >= 0; o--) {
-    if (self->undo[o].pending) undo_resize(self->request->outputs[o], &self->undo[o], status);
+  for (int o = self->output_count - 1; o >= 0; o--) {
+    const thx_undo *undo = &self->undo[o];
+    if (status != THX_OK && undo->pending) undo_resize(self->request->outputs[o], undo, status);
+    if (undo->spare) thx_storage_free(undo->spare);
   }
   while (self->scratch) {
     union thx_scratch *block = self->scratch;

@@ -11,7 +11,8 @@
 typedef struct {
   bool pending;
   thx_geometry geometry;
-  int64_t nbytes; /* of the storage, or -1 if there was none */
+  int64_t nbytes;     /* of the storage, or -1 if there was none */
+  thx_storage *spare; /* holds the storage's old memory, if it was moved to grow */
 } thx_undo;
 
 /* Operands have TH's shapes: an empty one has rank 0, and a scalar is [1]. The stride of a
@@ -50,7 +51,11 @@ THX_MUST_CHECK thx_status thx_call_output_along(thx_call *self, const thx_operan
                                                 int64_t length);
 /* The shape of in[0] without the request's dim, which the operands keep at size 1 regardless. */
 THX_MUST_CHECK thx_status thx_call_output_reduced(thx_call *self);
+THX_MUST_CHECK thx_status thx_call_output_listed(thx_call *self);
 THX_MUST_CHECK thx_status thx_call_output_in_place(thx_call *self);
+
+/* The request's list of sizes. As in TH, they end at the first that is not positive. */
+THX_MUST_CHECK thx_status thx_call_listed_shape(const thx_call *self, thx_geometry *shape);
 
 static inline bool thx_have_same_shape(const thx_operand *first, const thx_operand *second) {
   return thx_geometry_has_sizes(&first->geometry, second->geometry.rank, second->geometry.size);
@@ -70,7 +75,5 @@ THX_MUST_CHECK thx_status thx_check_dim(const thx_operand *self, int dim);
 THX_MUST_CHECK thx_status thx_check_rank(const thx_operand *self, int rank, const char *what);
 THX_MUST_CHECK thx_status thx_check_not_empty(const thx_operand *self);
 THX_MUST_CHECK thx_status thx_check_same_count(const thx_operand *first, const thx_operand *second);
-/* Resizes to the request's list of sizes. As in TH, they end at the first that is not positive. */
-THX_MUST_CHECK thx_status thx_call_output_listed(thx_call *self);
 
 #endif

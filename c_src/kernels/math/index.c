@@ -83,9 +83,13 @@ static void transfer_row(char *const *data, const int64_t *step, int64_t count, 
     transfer_each(job->what, THX_DTYPE_##name, job->pitch, data, step, count); \
     break;
     CASE(Byte)
-    CASE(Int) CASE(Long) CASE(Float) CASE(Double) /* the common types get their own loops */
+    CASE(Int)
+    CASE(Long)
+    CASE(Float)
+    CASE(Double) /* the common types get their own loops */
 #undef CASE
-        default : transfer_each(job->what, job->dtype, job->pitch, data, step, count);
+    default:
+      transfer_each(job->what, job->dtype, job->pitch, data, step, count);
   }
 }
 
@@ -227,35 +231,43 @@ thx_status thx_math_scatter(thx_call *call) {
 
 /* ---- By position in row-major order, where a negative one counts from the end ---- */
 
-static thx_status transfer_flat(thx_call *call, action what, const thx_operand *indexed,
-                                const thx_operand *plain) {
-  const thx_operand *index = &call->in[INDEX];
-  THX_TRY(check_indices(index, -indexed->numel, indexed->numel));
-  int64_t *offsets = thx_call_gather(call, index, THX_DTYPE_Long);
-  if (!offsets) return THX_ERROR_MEMORY;
-  for (int64_t i = 0; i < index->numel; i++) {
-    int64_t position = offsets[i] + (offsets[i] < 0 ? indexed->numel : 0);
-    offsets[i] = 0;
+static thx_status copy_positions(thx_call *call, int64_t numel, int64_t **positions) {
+  THX_TRY(check_indices(&call->in[INDEX], -numel, numel));
+  *positions = thx_call_gather(call, &call->in[INDEX], THX_DTYPE_Long);
+  return *positions ? THX_OK : THX_ERROR_MEMORY;
+}
+
+/* Turns the positions into offsets on the way. */
+static void transfer_flat(action what, int64_t *positions, const thx_operand *indexed,
+                          const thx_operand *plain) {
+  for (int64_t i = 0; i < plain->numel; i++) {
+    int64_t position = positions[i] + (positions[i] < 0 ? indexed->numel : 0), offset = 0;
     for (int d = indexed->geometry.rank - 1; d >= 0; d--) {
-      offsets[i] += position % indexed->geometry.size[d] * indexed->geometry.stride[d];
+      offset += position % indexed->geometry.size[d] * indexed->geometry.stride[d];
       position /= indexed->geometry.size[d];
     }
+    positions[i] = offset;
   }
-  thx_operand offset_view, origin;
-  thx_view_dense(&offset_view, THX_DTYPE_Long, offsets, plain);
+  thx_operand offsets, origin;
+  thx_view_dense(&offsets, THX_DTYPE_Long, positions, plain);
   thx_view_repeat(&origin, indexed->dtype, indexed->data, plain);
-  run_transfer(what, &offset_view, &origin, 1, plain);
-  return THX_OK;
+  run_transfer(what, &offsets, &origin, 1, plain);
 }
 
 thx_status thx_math_take(thx_call *call) {
+  int64_t *positions;
+  THX_TRY(copy_positions(call, call->in[SOURCE].numel, &positions));
   THX_TRY(thx_call_output_like(call, &call->in[INDEX]));
-  return transfer_flat(call, TAKE, &call->in[SOURCE], &call->out[0]);
+  transfer_flat(TAKE, positions, &call->in[SOURCE], &call->out[0]);
+  return THX_OK;
 }
 
 thx_status thx_math_put(thx_call *call) {
+  int64_t *positions;
   THX_TRY(thx_check_same_count(&call->in[INDEX], &call->in[SOURCE]));
   THX_TRY(thx_call_output_in_place(call));
-  return transfer_flat(call, call->request->flag ? ACCUMULATE : STORE, &call->out[0],
-                       &call->in[SOURCE]);
+  THX_TRY(copy_positions(call, call->out[0].numel, &positions));
+  transfer_flat(call->request->flag ? ACCUMULATE : STORE, positions, &call->out[0],
+                &call->in[SOURCE]);
+  return THX_OK;
 }

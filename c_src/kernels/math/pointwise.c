@@ -123,20 +123,31 @@ static bool is_all_positive(const thx_stream *stream, int64_t begin, int64_t cou
   return signs >> 63 == 0;
 }
 
-static thx_status check_integers(const mapping *map) {
-  int suspect = suspect_of(map->formula);
-  bool is_value = suspect >= map->tensors;
-  if (suspect < 0 || (is_value && map->values[suspect - map->tensors].integer > 0)) return THX_OK;
-  int64_t lowest = INT64_MIN >> (64 - 8 * thx_element_size(map->dtype));
+static void mapping_init(mapping *self, const thx_expression *expression, int64_t numel) {
+  self->formula = expression->formula;
+  self->dtype = thx_native_dtype(expression->dtype);
+  self->numel = numel;
+  self->tensors = expression->count;
+  memcpy(self->values, expression->values, sizeof self->values);
+}
+
+thx_status thx_expression_check(const thx_expression *self) {
+  int suspect = thx_is_floating(self->dtype) ? -1 : suspect_of(self->formula);
+  bool is_value = suspect >= self->count;
+  if (suspect < 0 || (is_value && self->values[suspect - self->count].integer > 0)) return THX_OK;
+  mapping map;
+  mapping_init(&map, self, self->in[0].numel);
+  for (int i = 0; i < self->count; i++) thx_stream_init(&map.in[i], &self->in[i]);
+  int64_t lowest = INT64_MIN >> (64 - 8 * thx_element_size(map.dtype));
   reader input;
-  reader_init(&input, map, THX_DTYPE_Long, thx_min(map->numel, THX_BLOCK));
-  THX_EACH_BLOCK(begin, count, map->numel) {
-    if (!is_value && is_all_positive(&map->in[suspect], begin, count)) continue;
-    reader_load(&input, map, THX_DTYPE_Long, begin, count);
+  reader_init(&input, &map, THX_DTYPE_Long, thx_min(map.numel, THX_BLOCK));
+  THX_EACH_BLOCK(begin, count, map.numel) {
+    if (!is_value && is_all_positive(&map.in[suspect], begin, count)) continue;
+    reader_load(&input, &map, THX_DTYPE_Long, begin, count);
     const int64_t *a = input.arguments[0], *b = input.arguments[1];
     const int64_t *c = input.arguments[2], *d = input.arguments[3];
     for (int64_t i = 0; i < count; i++) {
-      const char *fault = fault_of(map->formula, lowest, a[i], b[i], c[i], d[i]);
+      const char *fault = fault_of(map.formula, lowest, a[i], b[i], c[i], d[i]);
       if (fault) return thx_refuse("%s", fault);
     }
   }
@@ -219,20 +230,13 @@ static void run_mapping(mapping *map, const thx_operand *out) {
   }
 }
 
-thx_status thx_views_map(thx_formula formula, thx_dtype dtype, thx_operand *out, int count,
-                         thx_operand *in, const thx_wide *values) {
+void thx_expression_evaluate(const thx_expression *self, thx_operand *out) {
   mapping map;
-  map.formula = formula;
-  map.dtype = thx_native_dtype(dtype);
-  map.numel = out->numel;
-  map.tensors = count;
-  memcpy(map.values, values, sizeof map.values);
-  if (count == 1) (thx_is_floating(dtype) ? simplify_floating : simplify_integer)(&map);
-  open_streams(&map, out, in);
-  thx_status status = thx_is_floating(dtype) ? THX_OK : check_integers(&map);
-  if (status == THX_OK) run_mapping(&map, out);
-  for (int i = 0; i < count; i++) free(map.copies[i]);
-  return status;
+  mapping_init(&map, self, out->numel);
+  if (self->count == 1) (thx_is_floating(map.dtype) ? simplify_floating : simplify_integer)(&map);
+  open_streams(&map, out, self->in);
+  run_mapping(&map, out);
+  for (int i = 0; i < self->count; i++) free(map.copies[i]);
 }
 
 thx_status thx_math_map(thx_call *call) {
@@ -244,10 +248,13 @@ thx_status thx_math_map(thx_call *call) {
   for (int i = 1; i < call->input_count; i++) {
     THX_TRY(thx_check_same_count(&call->in[0], &call->in[i]));
   }
+  thx_expression expression = {call->variant, dtype, call->input_count, call->in,
+                               call->request->values};
+  THX_TRY(thx_expression_check(&expression));
   call->in_step = ~0u;
   THX_TRY(thx_call_output_like(call, &call->in[0]));
-  return thx_views_map(call->variant, dtype, &call->out[0], call->input_count, call->in,
-                       call->request->values);
+  thx_expression_evaluate(&expression, &call->out[0]);
+  return THX_OK;
 }
 
 thx_status thx_math_equal(thx_call *call) {

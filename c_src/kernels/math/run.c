@@ -85,7 +85,7 @@ thx_status thx_math_run(const thx_request *request, thx_wide *answer) {
   call.output_count = (int)(strchr(entry->types, '<') - entry->types);
   call.in_step = 0;
   call.scratch = NULL;
-  call.undo[0].pending = call.undo[1].pending = false;
+  for (int o = 0; o < 2; o++) call.undo[o].pending = false, call.undo[o].spare = NULL;
   thx_status status = open_call(&call, entry->types);
   THX_TRY(thx_call_end(&call, status == THX_OK ? entry->run(&call) : status));
   *answer = call.answer;
