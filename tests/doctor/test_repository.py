@@ -196,10 +196,15 @@ def test_classes(doctor):
             def backward(self, grad): return grad, None
         class Conv(_ConvNd):
             def __init__(self): super().__init__(1, 2, 3, 4, 5, 6, 7, 8, 9, bias=True)
+        class Static(Function):
+            @staticmethod
+            def forward(ctx, a): ctx.metadata = a
+            def backward(ctx, grad): return grad
     """
     assert found(doctor({"a.py": text})) == [
         ("a.py:8", "conv_arguments"),
         ("a.py:3", "gradient_count"),
+        ("a.py:11", "reserved_attribute"),
     ]
 
 
@@ -344,6 +349,7 @@ def test_a_hostile_tree_is_read_without_being_run_or_changed(repository, doctor,
             "loop.h": '#include "loop.h"\n#include "../../../.."\n#endif\n#else',
             "venv/pyvenv.cfg": "",
             "venv/old.py": "print 1",
+            "build/lib.linux-x86_64-3.6/old.py": "print 1",
             "folder.py/a.txt": "",
             os.fsdecode(b"\xff\x1b[2J.py"): "print 1",
         }

@@ -103,6 +103,11 @@ class Problem(Enum):
         "backward returns fewer gradients than forward has inputs",
         "Return one value for each input, with None for those that need no gradient.",
     )
+    RESERVED_ATTRIBUTE = (
+        False,
+        "An autograd context now has a read-only attribute of this name",
+        "Rename it, in forward and in backward.",
+    )
     CONV_ARGUMENTS = (
         False,
         "torch's private _ConvNd now takes a padding mode as well",

@@ -83,15 +83,28 @@ def _check_class(node: ast.ClassDef) -> Iterator[_Hit]:
     methods = {each.name: each for each in node.body if isinstance(each, ast.FunctionDef)}
     if "_ConvNd" in bases and "__init__" in methods:
         for call in ast.walk(methods["__init__"]):
-            if isinstance(call, ast.Call) and dotted(call.func) == ".__init__":  # noqa: SIM102
-                if len(call.args) + len(call.keywords) == _OLD_CONV_ARGUMENTS:
-                    yield call.lineno, Problem.CONV_ARGUMENTS, node.name
+            if (
+                isinstance(call, ast.Call)
+                and dotted(call.func) == ".__init__"
+                and len(call.args) + len(call.keywords) == _OLD_CONV_ARGUMENTS
+            ):
+                yield call.lineno, Problem.CONV_ARGUMENTS, node.name
     if "Function" in bases and {"forward", "backward"} <= methods.keys():
-        arguments = methods["forward"].args
-        inputs = len(arguments.args) - len(arguments.defaults) - 1
-        last = methods["backward"].body[-1]
-        if isinstance(last, ast.Return) and _gradients(last.value, inputs) < inputs:
-            yield last.lineno, Problem.GRADIENT_COUNT, f"{node.name}.forward takes {inputs}"
+        yield from _check_function(node.name, methods["forward"], methods["backward"])
+
+
+def _check_function(
+    name: str, forward: ast.FunctionDef, backward: ast.FunctionDef
+) -> Iterator[_Hit]:
+    inputs = len(forward.args.args) - len(forward.args.defaults) - 1
+    last = backward.body[-1]
+    if isinstance(last, ast.Return) and _gradients(last.value, inputs) < inputs:
+        yield last.lineno, Problem.GRADIENT_COUNT, f"{name}.forward takes {inputs}"
+    if forward.decorator_list and forward.args.args:  # static, so that torch makes the context
+        reserved = f"{forward.args.args[0].arg}.metadata"
+        for node in ast.walk(forward):
+            if isinstance(node, ast.Assign) and reserved in map(dotted, node.targets):
+                yield node.lineno, Problem.RESERVED_ATTRIBUTE, reserved
 
 
 def _gradients(value: ast.expr | None, unknown: int) -> int:

@@ -19,6 +19,7 @@ BINARY = re.compile(r"\.(so|o|pyd|dylib)$")
 
 _WANTED = re.compile("|".join(kind.pattern for kind in (PYTHON, C_FILE, SCRIPT, BINARY)))
 _NOT_THE_PROJECTS = {".git", ".hg", ".tox", "__pycache__", "node_modules", "site-packages"}
+_SETUPTOOLS_OUTPUT = re.compile(r"lib$|(lib|temp|bdist)\.")
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _MOST_BYTES = 32 << 20
 
@@ -60,7 +61,8 @@ class Tree:
                 continue
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
-                    if entry.name not in _NOT_THE_PROJECTS:
+                    is_copy = folder.name == "build" and _SETUPTOOLS_OUTPUT.match(entry.name)
+                    if entry.name not in _NOT_THE_PROJECTS and not is_copy:
                         pending.append(folder / entry.name)
                 elif _WANTED.search(entry.name) and os.path.isfile(entry.path):
                     yield folder / entry.name
