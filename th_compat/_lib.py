@@ -53,7 +53,7 @@ def error_message() -> str:
 def last_error() -> Exception:
     """Return this thread's latest C failure as an exception."""
     message = error_message()
-    if message == "the tensor is NULL":  # which is how a freed Tensor reaches C
+    if message.endswith("tensor is NULL"):  # which is how a freed Tensor reaches C
         message = UNDEFINED_MESSAGE
     return _ERROR_CLASSES.get(lib.thx_error_status(), RuntimeError)(message)
 

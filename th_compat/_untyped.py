@@ -32,8 +32,6 @@ def _array(values: Shape, what: str) -> tuple[Pointer, int]:
 def _change(tensor: Tensor, function: Any, *args: object) -> None:
     function(pointer_of(tensor, "the tensor"), *args)
     tensor._shape = tensor._strides = None
-    if tensor._names and not tensor.has_names():
-        tensor._names = None
 
 
 def THTensor_free(self: Tensor | None) -> None:

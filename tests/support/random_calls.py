@@ -1,6 +1,6 @@
 """Random calls, valid and not, that th_compat and torch both understand.
 
-A call is (path, args, kwargs). `Ref` and `Constant` stand for things that each library has its own of.
+A call is (path, args, kwargs). `Ref` and `Constant` stand for objects of either library.
 """
 
 from __future__ import annotations
@@ -31,8 +31,8 @@ class Constant:
 class Calls:
     """Draws calls on `tensors`, a list that it may append operands to."""
 
-    def __init__(self, random, tensors, library):
-        self.random, self.tensors, self.library = random, tensors, library
+    def __init__(self, random, tensors, library, devices=("cpu", "meta")):
+        self.random, self.tensors, self.library, self.devices = random, tensors, library, devices
         self.index = random.randrange(len(tensors))
         self.tensor, self.ref = tensors[self.index], Ref(self.index)
         self.shape = list(self.tensor.shape)
@@ -78,7 +78,7 @@ class Calls:
         if self.chance(30):
             return Ref(self.random.randrange(len(self.tensors)))
         dtype = self.pick(*DTYPES) if self.chance(15) else self.tensor.dtype
-        device = self.pick("cpu", "meta") if self.chance(10) else self.tensor.device
+        device = self.pick(*self.devices) if self.chance(10) else self.tensor.device
         shape = self.sizes() if shape is None else shape
         self.tensors.append(new_tensor(self.random, self.library, shape, dtype, device))
         return Ref(len(self.tensors) - 1)
@@ -159,7 +159,7 @@ class Calls:
         if name == "reshape":
             return name, [self.ref, self.regrouped()], {}
         if name == "to":
-            target = self.pick(self.dtype(), "cpu", "meta")
+            target = self.pick(self.dtype(), *self.devices)
             return name, [self.ref, target], {**self.format(), "copy": self.chance(30)}
         return name, [self.ref], self.format()
 
@@ -171,7 +171,9 @@ class Calls:
 
     def change_arguments(self, name):
         if name == "resize":
-            return [self.pick(self.sizes(), self.sizes(4), self.sizes(5), self.shape)], self.format()
+            return [
+                self.pick(self.sizes(), self.sizes(4), self.sizes(5), self.shape)
+            ], self.format()
         if name == "resize_as":
             return [self.operand(self.pick(None, self.sizes(4), self.shape))], self.format()
         if name == "fill":
@@ -196,7 +198,7 @@ class Calls:
 
     def factory(self):
         sizes = [-1 if self.chance(2) else size for size in self.sizes()]
-        options = {"dtype": self.dtype(), "device": self.pick("cpu", "meta")}
+        options = {"dtype": self.dtype(), "device": self.pick(*self.devices)}
         if self.chance(50):
             return "empty", [sizes], {**options, **self.format()}
         return "empty_strided", [sizes, self.strides(sizes)], options
@@ -218,8 +220,15 @@ VIEW_ARGUMENTS = {
     "view_as_real": (),
 }
 VIEWS = [
-    *VIEW_ARGUMENTS, "as_strided", "expand", "permute", "slice", "split_with_sizes", "squeeze", "view"
-]  # fmt: skip
+    *VIEW_ARGUMENTS,
+    "as_strided",
+    "expand",
+    "permute",
+    "slice",
+    "split_with_sizes",
+    "squeeze",
+    "view",
+]
 CHANGES = ["resize", "resize_as", "set", "copy", "fill", "zero"]
 KINDS = ["view", "view_copy", "index_with", "query", "change", "functional", "factory"]
 

@@ -7,9 +7,9 @@ import warnings
 from dataclasses import dataclass
 
 import torch
+from support.random_calls import FORMATS, Constant, Ref
 
 import th_compat as th
-from support.random_calls import FORMATS, Constant, Ref
 
 
 @dataclass
@@ -121,3 +121,13 @@ def settle(tensors):
         if not tensor.is_meta:
             whole = tensor.new().set_(tensor.untyped_storage().fill_(0))
             whole.copy_(th.tensor([(7 * i + 3) % 100 for i in range(len(whole))]))
+
+
+def overlaps_itself(tensor):
+    """Say whether two elements may share an address, so that a write depends on its order."""
+    reach = 0
+    for step, size in sorted(zip(tensor.stride(), tensor.shape, strict=True)):
+        if size > 1 and 0 < step <= reach:
+            return True
+        reach += step * max(size - 1, 0)
+    return False

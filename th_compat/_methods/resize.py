@@ -37,7 +37,7 @@ class Resizing(State):
             if memory_format is None
             else _known_format(memory_format) or format_code(memory_format)
         )
-        if self._names:
+        if self._names and self.has_names():
             naming.check_resize(self._names, self.shape, integers(size), memory_format)
         if _resize(self._ptr, size, code):
             raise last_error()
@@ -61,7 +61,7 @@ class Resizing(State):
                 the_template.shape,
                 memory_format="contiguous_format" if preserves else memory_format,
             )
-        if self._names:
+        if self._names and self.has_names():
             naming.check_resize(self._names, self.shape, the_template.shape, None)
             naming.check_output(self._names, names)
         if _resize_as(self._ptr, template, code):
@@ -82,7 +82,7 @@ class Resizing(State):
         Without a geometry, this views the whole storage or the same elements as the tensor.
         Without a source, the tensor becomes empty, on a new storage.
         """
-        if self._names:
+        if self._names and self.has_names():
             raise naming.unsupported("set_")
         if type(source) is not UntypedStorage or storage_offset is None or size is None:
             self._set_other(source, storage_offset, size, () if stride is None else stride)
@@ -113,7 +113,7 @@ class Resizing(State):
             raise TypeError(f"set_ needs a storage or a tensor, not {type(source).__name__}")
 
     def _set_tensor(self, source: State, offset: int | None, size: Shape, stride: Shape) -> None:
-        if source._names:
+        if source.has_names():
             raise naming.unsupported("set_")
         if offset is None:
             check(lib.thx_tensor_set(self._ptr, source._ptr))

@@ -199,8 +199,9 @@ class State:
     def names(self) -> Names:
         """The name of each dimension, or None where it has none."""
         rank = self.dim()
-        # C code knows nothing of names, and may have changed the rank.
-        return self._names if self._names and len(self._names) == rank else (None,) * rank
+        if self._names and len(self._names) != rank:  # C code knows nothing of names
+            self._names = None
+        return self._names or (None,) * rank
 
     def has_names(self) -> bool:
         """Say whether any dimension has a name."""

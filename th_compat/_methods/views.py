@@ -33,7 +33,7 @@ class Views(State):
 
     def _unnamed(self, operation: str) -> Any:
         """Return the pointer, for an operation that has no rule for names."""
-        if self._names:
+        if self._names and self.has_names():
             raise naming.unsupported(operation)
         return self._ptr
 
@@ -66,7 +66,7 @@ class Views(State):
         """
         if more:
             size = (size, *more)
-        if self._names:
+        if self._names and self.has_names():
             raise naming.unsupported("view")
         if type(size) is not tuple and (dtype := _dtype.find_dtype(size)):
             return tensor_from_pointer(lib.thx_tensor_view_dtype(self._ptr, dtype._code))
@@ -87,7 +87,7 @@ class Views(State):
         if more:
             size = (size, *more)
         result = tensor_from_pointer(lib.thx_glue_expand(self._ptr, size))
-        result._names = self._names and naming.padded(self._names, result.dim())
+        result._names = self._names and naming.compact(naming.padded(self.names, result.dim()))
         return result
 
     def expand_as(self, other: State) -> Tensor:

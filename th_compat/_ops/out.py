@@ -38,7 +38,7 @@ def is_expanded(tensor: Tensor) -> bool:
     repeats = (
         size > 1 and not step for size, step in zip(tensor.shape, tensor.stride(), strict=True)
     )
-    return any(repeats)
+    return any(repeats) and tensor.numel() > 0
 
 
 def _check_out(out: Tensor, result: Tensor) -> None:
@@ -52,7 +52,7 @@ def _check_out(out: Tensor, result: Tensor) -> None:
         raise RuntimeError(
             f"Expected out tensor to have device {result.device}, but got {out.device} instead"
         )
-    if out._names:
+    if out._names and out.has_names():
         naming.check_resize(out._names, out.shape, result.shape, None)
         if result._names:
             naming.check_output(out._names, result._names)

@@ -21,7 +21,7 @@ def _clone_with_storage(self: Tensor) -> Tensor:
     if is_expanded(self):
         return self.clone()
     geometry = self.storage_offset(), self.shape, self.stride()
-    result = self.new().set_(self.untyped_storage().clone(), *geometry)
+    result = self.new().set_(self.storage().clone(), *geometry)
     result._names = self._names
     return result
 

@@ -159,13 +159,12 @@ class SparseTensor(Tensor):
         return self
 
     def __repr__(self) -> str:
-        fields = (
-            f"indices={self._index_part!r}",
-            f"values={self._value_part!r}",
-            f"size={tuple(self.shape)}, nnz={self._nnz()}, layout={self.layout}",
-        )
-        lines = ",\n".join(field.replace("\n", "\n" + " " * len("values=")) for field in fields)
-        return "tensor(" + lines.replace("\n", "\n" + " " * len("tensor(")) + ")"
+        parts = {"indices=": self._index_part, "values=": self._value_part}
+        lines = [
+            key + repr(part).replace("\n", "\n" + " " * len(key)) for key, part in parts.items()
+        ]
+        lines.append(f"size={tuple(self.shape)}, nnz={self._nnz()}, layout={self.layout}")
+        return "tensor(" + ",\n".join(lines).replace("\n", "\n" + " " * len("tensor(")) + ")"
 
 
 def _check_keeps_entries(old: SparseTensor, new: SparseTensor) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def _unnamed(input: Tensor, operation: str) -> Any:
     pointer = pointer_of(input, "input")
-    if input._names:
+    if input.has_names():
         raise naming.unsupported(operation)
     return pointer
 
