@@ -30,8 +30,13 @@ enum { THX_INLINE_RANK = 5 };
 
 #define THX_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define THX_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-/* For the few helpers whose callers pass constants that remove most of their work. */
+/* For the few helpers whose callers pass constants that remove most of their work. Without
+ * optimisation nothing is removed, and the inlined copies would overflow the stack. */
+#ifdef __OPTIMIZE__
 #define THX_ALWAYS_INLINE static inline __attribute__((always_inline))
+#else
+#define THX_ALWAYS_INLINE static inline
+#endif
 
 static inline int64_t thx_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t thx_max(int64_t a, int64_t b) { return a > b ? a : b; }
