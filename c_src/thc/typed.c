@@ -5,6 +5,7 @@
 
 /* THC's structs, TH's and the untyped ones share a layout, and are all may_alias. */
 #pragma GCC diagnostic ignored "-Wincompatible-pointer-types"
+#pragma GCC diagnostic ignored "-Wpointer-sign" /* Char is int8_t here, and char in TH */
 
 _Static_assert(offsetof(THCudaStorage, device) == offsetof(thx_storage, device),
                "THC's public `device` field is the core's private one");

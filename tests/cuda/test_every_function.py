@@ -6,20 +6,20 @@ with its TH twin unless a check below claims it, and fails if it has neither.
 
 import ctypes
 import re
-import subprocess
-from collections import defaultdict
 
 import numpy as np
 import pytest
 import torch
 from support.cuda_device import DEVICE_BIT
 from support.cuda_twins import (
-    DTYPES,
     TH,
     Call,
     as_number,
+    check_against_twin,
     describe,
+    exported_families,
     make_tensor,
+    parameter_names,
     parse_struct,
     to_array,
 )
@@ -29,21 +29,6 @@ from th_compat._bridge._cuda_kernels import KERNELS
 from th_compat._cdll.function import GuardedFunction
 from th_compat._prototypes import prototypes
 
-TYPED = re.compile(rf"TH(?:Cuda)?(?:{'|'.join(DTYPES)})?((?:Tensor|Storage)_\w+)")
-
-
-def exported_families():
-    listing = subprocess.check_output(["nm", "-D", "--defined-only", th.library_path()], text=True)
-    families = defaultdict(list)
-    for name in re.findall(
-        r" T (THC(?!har|omplex)\w+|TH\w+_copy(?:Async)?Cuda\w*)$", listing, re.M
-    ):
-        typed = TYPED.fullmatch(name)
-        family = typed[1] if typed else re.sub(r"THCudaBlas_.", "Blas_", name)
-        families[re.sub(r"_copy.*", "_copy", family)].append(name)
-    return families
-
-
 FAMILIES = exported_families()
 CHECKS = {}
 
@@ -52,17 +37,9 @@ def checks(pattern):
     return lambda check: CHECKS.setdefault(pattern, check)
 
 
-def element_of(name):
-    return parse_struct(name)[0]
-
-
 def sibling(name, function):
     """Return `function` of the same type as the function `name`."""
     return TH[name.split("_")[0] + "_" + function]
-
-
-def parameter_names(name):
-    return [parameter for parameter, _ in prototypes()[name].parameters[1:]]
 
 
 def test_the_listing_finds_the_functions():
@@ -81,51 +58,18 @@ def has_kernel(family):
 )
 def test_family(family, runs_kernels, device, monkeypatch):
     device.runs_kernels = runs_kernels
-    check = next((c for p, c in CHECKS.items() if re.fullmatch(p, family)), check_against_twin)
+    check = next((c for pattern, c in CHECKS.items() if re.fullmatch(pattern, family)), None)
     called, call = set(), GuardedFunction.__call__
     monkeypatch.setattr(
         GuardedFunction, "__call__", lambda f, *args: called.add(f.__name__) or call(f, *args)
     )
     for name in FAMILIES[family]:
         called.clear()
-        check(name, family, device)
+        check(name, family, device) if check else check_against_twin(name, family)
         assert name in called
     operation = family.removeprefix("Tensor_")
     if runs_kernels and operation in KERNELS:
         assert device.calls[operation] > 0, "it was staged"
-
-
-# ---- Functions that TH has too ----
-
-UNWRITTEN = re.compile(r"Tensor_(resize|newWithSize).*|Storage_resize")
-
-
-def twin_of(name, family):
-    element, kind, _ = parse_struct(name)
-    function = re.sub(r"_long$|(?<=Fill|Copy)Byte$|(?<=Select)Byte$", "", name.split("_", 1)[1])
-    if family.endswith("_copy"):
-        source = prototypes()[name].parameters[2][1]
-        function = "copy" + element_of(source)
-    twin = f"TH{element}{kind}_{function}"
-    return twin.replace("Half", "Float") if twin not in prototypes() else twin
-
-
-def check_against_twin(name, family, device):
-    names = parameter_names(name)
-    twin = twin_of(name, family)
-    try:
-        expected = Call(twin, family, names).outcome()
-    except th.THError as error:
-        assert "only supported for integer" in str(error)
-        with pytest.raises(th.THError, match="only supported for integer"):
-            Call(name, family, names).outcome()
-        return
-    actual = Call(name, family, names).outcome()
-    for (geometry, values), (twin_geometry, twin_values) in zip(actual, expected, strict=True):
-        assert geometry == twin_geometry, name
-        if not UNWRITTEN.fullmatch(family):
-            tolerance = {"Half": 2e-3, "Float": 1e-5}.get(element_of(name), 1e-12)
-            np.testing.assert_allclose(values, twin_values, tolerance, tolerance, err_msg=name)
 
 
 # ---- Lifetime, flags and devices ----

@@ -9,6 +9,7 @@ import pytest
 from support.cuda import needs_nvcc, th_compat_exec
 
 from th_compat.cli._exec_nvcc import Compiler, Settings, rewrite
+from th_compat.ffi import _cuda_toolkit
 
 CUDA_12 = Compiler(12, [50, 52, 60, 61, 70, 75, 80, 86, 90])
 CUDA_13 = Compiler(13, [75, 80, 86, 89, 90, 100, 120])
@@ -148,6 +149,7 @@ def test_the_host_compiler_finds_our_headers_and_library(tmp_path):
 
 OLD_KERNEL = """
 #include <cuda_fp16.h>
+#include <cuda/std/functional>  // it has a type named __any
 __device__ double2 __shfl_down(double2 v, unsigned lane) {
   return make_double2(__shfl_down(v.x, lane), __shfl_down(v.y, lane));
 }
@@ -174,6 +176,17 @@ def test_an_old_script_compiles_with_nvcc_called_by_its_full_path(tmp_path):
     assert "replaced sm_20, which this nvcc has dropped" in result.stderr
     assert {path.name for path in tmp_path.iterdir()} == {*files, "old.o"}
     assert all((tmp_path / name).read_text() == text for name, text in files.items())
+
+
+@needs_nvcc
+def test_the_toolkit_keeps_its_place_before_a_header_of_the_same_name(tmp_path):
+    (tmp_path / "cuda.h").write_text("#error the project's own cuda.h\n")
+    (tmp_path / "a.c").write_text("#include <cuda.h>\n")
+    folder = _cuda_toolkit.include_dirs()[:1]
+    result = th_compat_exec(
+        "cc", *(f"-I{path}" for path in [*folder, "."]), "-c", "a.c", cwd=tmp_path
+    )
+    assert result.returncode == 0, result.stderr
 
 
 FAKE_DRIVER = """

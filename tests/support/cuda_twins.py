@@ -6,9 +6,12 @@ is declared. TH has no math for half, so Float stands in for it.
 
 import ctypes
 import re
+import subprocess
 import zlib
+from collections import defaultdict
 
 import numpy as np
+import pytest
 
 import th_compat as th
 from th_compat._prototypes import prototypes
@@ -157,3 +160,57 @@ class Call:
 
 def as_number(value):
     return TH.TH_half2float(value) if isinstance(value, ctypes.Structure) else value
+
+
+TYPED = re.compile(rf"TH(?:Cuda)?(?:{'|'.join(DTYPES)})?((?:Tensor|Storage)_\w+)")
+
+
+def exported_families():
+    listing = subprocess.check_output(["nm", "-D", "--defined-only", th.library_path()], text=True)
+    families = defaultdict(list)
+    for name in re.findall(
+        r" T (THC(?!har|omplex)\w+|TH\w+_copy(?:Async)?Cuda\w*)$", listing, re.M
+    ):
+        typed = TYPED.fullmatch(name)
+        family = typed[1] if typed else re.sub(r"THCudaBlas_.", "Blas_", name)
+        families[re.sub(r"_copy.*", "_copy", family)].append(name)
+    return families
+
+
+def element_of(name):
+    return parse_struct(name)[0]
+
+
+def parameter_names(name):
+    return [parameter for parameter, _ in prototypes()[name].parameters[1:]]
+
+
+UNWRITTEN = re.compile(r"Tensor_(resize|newWithSize).*|Storage_resize")
+
+
+def twin_of(name, family):
+    element, kind, _ = parse_struct(name)
+    function = re.sub(r"_long$|(?<=Fill|Copy)Byte$|(?<=Select)Byte$", "", name.split("_", 1)[1])
+    if family.endswith("_copy"):
+        source = prototypes()[name].parameters[2][1]
+        function = "copy" + element_of(source)
+    twin = f"TH{element}{kind}_{function}"
+    return twin.replace("Half", "Float") if twin not in prototypes() else twin
+
+
+def check_against_twin(name, family):
+    names = parameter_names(name)
+    twin = twin_of(name, family)
+    try:
+        expected = Call(twin, family, names).outcome()
+    except th.THError as error:
+        assert "only supported for integer" in str(error)
+        with pytest.raises(th.THError, match="only supported for integer"):
+            Call(name, family, names).outcome()
+        return
+    actual = Call(name, family, names).outcome()
+    for (geometry, values), (twin_geometry, twin_values) in zip(actual, expected, strict=True):
+        assert geometry == twin_geometry, name
+        if not UNWRITTEN.fullmatch(family):
+            tolerance = {"Half": 2e-3, "Float": 1e-5}.get(element_of(name), 1e-12)
+            np.testing.assert_allclose(values, twin_values, tolerance, tolerance, err_msg=name)

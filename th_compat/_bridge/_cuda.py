@@ -110,7 +110,8 @@ def _callback(signature: Any, method: Callable[..., int | None]) -> Any:
         try:
             status = method(*arguments) or 0
         except BaseException as error:
-            status = fail_callback(error)
+            # It may be kept for long, and its traceback would keep the caller's tensors alive.
+            status = fail_callback(error.with_traceback(None))
         return status if returns_status else None
 
     # An interrupt can still strike outside the try, and must not read as success.

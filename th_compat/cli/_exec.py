@@ -70,9 +70,8 @@ def _add_toolkit(environment: dict[str, str], scratch: Path) -> Iterator[str]:
     for variable in ("CUDA_HOME", "CUDA_PATH"):
         environment.setdefault(variable, str(home))
     _append(environment, "PATH", home / "bin")
-    # As system folders, so that the toolkit that an nvcc belongs to always comes before them.
-    for variable in ("C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"):
-        _append(environment, variable, *_cuda_toolkit.include_dirs())
+    # Not C_INCLUDE_PATH, which would move a script's own -I of these folders to the end.
+    _append(environment, "CPATH", *_cuda_toolkit.include_dirs())
     # -lcufft needs a libcufft.so, and NVIDIA's wheels have only libcufft.so.12.
     for name in _cuda_toolkit.LIBRARIES:
         if library := _cuda_toolkit.find_library(name):

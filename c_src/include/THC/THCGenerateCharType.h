@@ -1,9 +1,9 @@
-/* Includes THC_GENERIC_FILE for char. */
+/* Includes THC_GENERIC_FILE for int8_t, as in PyTorch 0.3 and later; Lua's THC had char. */
 #ifndef THC_GENERIC_FILE
 #error "define THC_GENERIC_FILE before including THCGenerateCharType.h"
 #endif
 
-#define real char
+#define real int8_t
 #define accreal long
 #define Real Char
 #define CReal CudaChar

@@ -16,6 +16,17 @@ typedef __half_raw half;
 typedef THHalf half;
 #endif
 
+/* Old kernels define the atomicAdd for half or double that CUDA has since added. Under another
+ * name theirs no longer clashes, and this template passes every other call on to CUDA's. */
+#if defined(__CUDACC__) && defined(THX_HAS_CUDA_RUNTIME)
+extern "C++" template <typename T, typename Value>
+__device__ __forceinline__ auto thx_atomicAdd(T *address, Value value)
+    -> decltype(atomicAdd(address, value)) {
+  return atomicAdd(address, value);
+}
+#define atomicAdd thx_atomicAdd
+#endif
+
 THC_API half THC_float2half(float value);
 THC_API float THC_half2float(half value);
 

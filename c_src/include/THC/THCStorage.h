@@ -11,12 +11,12 @@ typedef thx_storage THCRealStorage;
 #define THCStorage_(NAME) TH_CONCAT_4(TH, CReal, Storage_, NAME)
 
 /* X(TH's name, THC's name, ...) for each type. */
-#define THX_CUDA_TYPES(X, Kind)                                                              \
-  X(Byte, CudaByte, Kind)                                                                    \
-  X(Char, CudaChar, Kind)                                                                    \
-  X(Short, CudaShort, Kind)                                                                  \
-  X(Int, CudaInt, Kind) X(Long, CudaLong, Kind) X(Half, CudaHalf, Kind) X(Float, Cuda, Kind) \
-      X(Double, CudaDouble, Kind)
+#define THX_CUDA_TYPES(X, Kind) \
+  X(Byte, CudaByte, Kind)       \
+  X(Char, CudaChar, Kind)       \
+  X(Short, CudaShort, Kind)     \
+  X(Int, CudaInt, Kind)         \
+  X(Long, CudaLong, Kind) X(Half, CudaHalf, Kind) X(Float, Cuda, Kind) X(Double, CudaDouble, Kind)
 
 /* Most THC functions are the TH function of the same name, with `state` in front. Tables list them
  * as THX_FORWARD(result type, name, (parameters), arguments...), for the header and the library. */

@@ -15,7 +15,10 @@
 #endif
 #if __has_include(<cusparse.h>)
 #define THX_HAS_CUSPARSE
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* in C, it warns about itself */
 #include <cusparse.h>
+#pragma GCC diagnostic pop
 #endif
 #endif
 

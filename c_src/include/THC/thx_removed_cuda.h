@@ -31,11 +31,22 @@ THX_OLD_SHUFFLE(__shfl_up, unsigned int)
 THX_OLD_SHUFFLE(__shfl_down, unsigned int)
 }
 #undef THX_OLD_SHUFFLE
-
-/* These are still declared, but ptxas refuses them. */
-#define __ballot(predicate) __ballot_sync(__activemask(), predicate)
-#define __any(predicate) __any_sync(__activemask(), predicate)
-#define __all(predicate) __all_sync(__activemask(), predicate)
-
 #endif
+
+/* The votes are still declared, but ptxas refuses them, so they get other names. C++ libraries use
+ * the same identifiers, which is harmless only if this file comes before all of their headers. */
+#if defined(__CUDACC__) && __CUDACC_VER_MAJOR__ >= 9 && !defined(THX_HAS_CUDA_RUNTIME)
+#define THX_OLD_VOTE(Result, name)                              \
+  __device__ __forceinline__ Result thx_##name(int predicate) { \
+    return __##name##_sync(__activemask(), predicate);          \
+  }
+THX_OLD_VOTE(unsigned int, ballot)
+THX_OLD_VOTE(int, any)
+THX_OLD_VOTE(int, all)
+#undef THX_OLD_VOTE
+#define __ballot thx_ballot
+#define __any thx_any
+#define __all thx_all
+#endif
+
 #endif

@@ -1,0 +1,83 @@
+"""An old extension, and the operations that become torch's kernels, on a real GPU."""
+
+import pytest
+import torch
+from support.cuda import check_linear_layer
+from support.cuda_twins import check_against_twin, exported_families
+
+from th_compat._bridge._cuda_kernels import KERNELS
+
+FAMILIES = exported_families()
+RANDOM = {"uniform", "normal", "bernoulli"}
+
+
+@pytest.mark.parametrize("operation", [*sorted(KERNELS.keys() - RANDOM), "sort", "set2d"])
+def test_an_operation_agrees_with_the_cpu(operation):
+    for name in FAMILIES[f"Tensor_{operation}"]:
+        check_against_twin(name, f"Tensor_{operation}")
+
+
+def test_a_kernel_writes_an_output_that_c_resized(extension):
+    matrix = torch.randn(100, 70, device="cuda").t()
+    sums = matrix.new()
+    extension.row_sums(matrix, sums)
+    torch.testing.assert_close(sums, matrix.sum(1), rtol=1e-4, atol=1e-4)
+
+
+def test_work_follows_a_stream_that_is_not_the_default(extension):
+    stream = torch.cuda.Stream()
+    with torch.cuda.stream(stream):
+        assert extension.current_stream() == stream.cuda_stream
+        matrix = torch.zeros(64, 64, device="cuda")
+        torch.cuda._sleep(100_000_000)  # work on any other stream would still see the zeros
+        matrix += 1
+        sums, product = matrix.new(), matrix.new()
+        extension.row_sums(matrix, sums)
+        extension.linear(matrix, matrix, product)
+    stream.synchronize()
+    assert sums.eq(64).all()
+    assert product.eq(64).all()
+    assert extension.current_stream() == torch.cuda.current_stream().cuda_stream
+
+
+def test_gemm_and_backward(extension):
+    check_linear_layer(extension, torch.Tensor.cuda)
+
+
+def test_the_pointwise_apply(extension):
+    target = torch.ones(300, 70, device="cuda").t()
+    source = torch.arange(21000.0, device="cuda", dtype=torch.float64)
+    extension.add_twice(target, source)
+    assert torch.equal(target, 1 + 2 * source.view(70, 300).float())
+
+
+def test_atomic_adds_to_neighbouring_shorts(extension):
+    values = torch.randint(7, (20000,), device="cuda")
+    counts = torch.empty(7, dtype=torch.int16, device="cuda")
+    extension.count_values(values, counts)
+    assert counts.tolist() == values.bincount(minlength=7).tolist()
+
+
+def test_a_tensor_that_c_made_is_in_torchs_allocator(extension):
+    before = torch.cuda.memory_allocated()
+    result = extension.new_range(1 << 16)
+    assert torch.equal(result, torch.arange(1 << 16, device="cuda").float())
+    assert torch.cuda.memory_allocated() > before
+    del result
+    assert torch.cuda.memory_allocated() <= before
+
+
+def test_the_device_properties(extension):
+    assert extension.warp_size() == 32
+
+
+def test_a_tensor_on_another_gpu_is_refused(extension):
+    if torch.cuda.device_count() < 2:
+        pytest.skip("there is one GPU")
+    matrix = torch.ones(2, 2, device="cuda:1")
+    sums = matrix.new()
+    with pytest.raises(torch.FatalError, match="different GPUs"):
+        extension.row_sums(matrix, sums)
+    with torch.cuda.device(1):
+        extension.row_sums(matrix, sums)
+    assert sums.tolist() == [2, 2]
