@@ -15,6 +15,9 @@ PathName = str | os.PathLike[str]
 # The macro by which a build recognises our extensions. Its value is 1 with CUDA, and 0 without.
 MARKER = "TH_COMPAT_WITH_CUDA"
 
+# Weak, because a few extensions define it themselves.
+_STATE = "static THCState thx_state;\n__attribute__((weak)) THCState *state = &thx_state;\n"
+
 
 def preamble(with_cuda: bool) -> str:
     """Return the lines that come before the headers."""
@@ -23,8 +26,7 @@ def preamble(with_cuda: bool) -> str:
 
 def definitions(with_cuda: bool) -> str:
     """Return the globals that torch once gave to every extension."""
-    # Weak, because a few extensions define it themselves.
-    return "__attribute__((weak)) THCState *state;\n" if with_cuda else ""
+    return _STATE if with_cuda else ""
 
 
 def library_includes(with_cuda: bool) -> list[str]:
