@@ -37,6 +37,9 @@ target_compile_options(th_objects PRIVATE
 file(GLOB shape_sources c_src/core/*.c c_src/legacy/*.c c_src/thc/*.c)
 set_source_files_properties(${shape_sources} PROPERTIES COMPILE_OPTIONS
   "-fno-tree-vectorize;$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")
+# A thousand one-line forwards, which gain nothing from the slower passes.
+file(GLOB math_forwards c_src/legacy/math.c c_src/thc/math.c)
+set_property(SOURCE ${math_forwards} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 target_link_libraries(th_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m rt)
 
 # No VERSION or SOVERSION: wheels hold no symlinks, and two copies would load as two instances.

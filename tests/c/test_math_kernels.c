@@ -1,6 +1,7 @@
 /* Every row of the table of operations: without memory, on a device, without AVX2, and in Half. */
 #include "check.h"
 
+#include "kernels/copy.h"
 #include "kernels/copy_kernels.h"
 #include "kernels/math/generator.h"
 
@@ -117,7 +118,9 @@ static bool run(trial *self) {
 
 static void check_same_results(const trial *a, const trial *b, double tolerance) {
   bool same = memcmp(&a->generator, &b->generator, sizeof a->generator) == 0 &&
-              a->answer.integer == b->answer.integer;
+              (a->answer.integer == b->answer.integer ||
+               (a->request.dtype > THX_DTYPE_Long && isnan(a->answer.floating) &&
+                isnan(b->answer.floating)));
   for (int o = 0; same && o < 2 && a->request.outputs[o]; o++) {
     THDoubleTensor *x =
         OWN(thx_tensor_clone(a->request.outputs[o], THX_DTYPE_Double, THX_DEVICE_CPU, 0, NULL));
@@ -177,6 +180,45 @@ TEST(the_portable_kernels_give_the_same_bits) {
       exists = (!is_random || i % 7 == THX_DTYPE_Double) && run(&trials[portable]);
     }
     if (exists) check_same_results(&trials[0], &trials[1], 0);
+    check_unwatch();
+  }
+  thx_kernels = best;
+}
+
+/* Replaces the elements of type T by the ends of its range and its special values. */
+static void make_extreme(trial *self, int variant) {
+  thx_dtype dtype = self->request.dtype;
+  int64_t lowest = INT64_MIN >> (64 - 8 * thx_element_size(dtype));
+  int64_t integers[] = {~lowest, 63, 1, -2, lowest + 1, -1, lowest};
+  double floats[] = {FLT_MAX, 0.25, -FLT_MAX, -0.5, INFINITY, -0.0, NAN};
+  bool is_floating = dtype > THX_DTYPE_Long;
+  int kinds = (int[]){3, 6, 7}[variant]; /* the fewer, the fewer operations refuse them */
+  const char *types = strchr(operand_types[self->request.op], '<') + 1;
+  for (int i = 0; types[i]; i++) {
+    const thx_tensor *input = self->request.inputs[i];
+    for (int64_t at = 0; types[i] == 'T' && at < thx_tensor_numel(input); at++) {
+      int which = (int)(at * (i + 1) + at / kinds) % kinds;
+      thx_elements_cast(dtype, (char *)input->storage->data + at * thx_element_size(dtype),
+                        is_floating ? THX_DTYPE_Double : THX_DTYPE_Long,
+                        is_floating ? (void *)&floats[which] : &integers[which], 1);
+    }
+  }
+}
+
+/* Under UBSan this also shows that no value overflows, traps or converts out of range. */
+TEST(extreme_values_give_the_same_bits_too) {
+  const thx_copy_kernels *best = thx_kernels;
+  for (int i = 0; i < 3 * 7 * THX_OP_zeros; i++) {
+    trial trials[2];
+    thx_status status[2];
+    for (int portable = 0; portable < 2; portable++) {
+      thx_kernels = portable ? &thx_portable_kernels : best;
+      prepare(&trials[portable], i / 21, i % 7, THX_DEVICE_CPU, FRESH);
+      make_extreme(&trials[portable], i % 3);
+      status[portable] = thx_math_run(&trials[portable].request, &trials[portable].answer);
+    }
+    CHECK_EQUAL(status[0], status[1]);
+    if (status[0] == THX_OK) check_same_results(&trials[0], &trials[1], 0);
     check_unwatch();
   }
   thx_kernels = best;

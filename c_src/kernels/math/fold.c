@@ -62,8 +62,8 @@ DEFINE_FOLD(integer_minimum, int64_t, integer, INT64_MAX, x < total ? x : total)
 DEFINE_FOLD(floating_sum, double, floating, 0, total + x)
 DEFINE_FOLD(floating_product, double, floating, 1, total *x)
 /* A NaN wins, and stays. */
-DEFINE_FOLD(floating_maximum, double, floating, -INFINITY, (x > total) | (x != x) ? x : total)
-DEFINE_FOLD(floating_minimum, double, floating, INFINITY, (x < total) | (x != x) ? x : total)
+DEFINE_FOLD(floating_maximum, double, floating, -INFINITY, ((x > total) | (x != x)) ? x : total)
+DEFINE_FOLD(floating_minimum, double, floating, INFINITY, ((x < total) | (x != x)) ? x : total)
 
 static const fold *const folds[][2] = {[THX_SUM] = {&integer_sum, &floating_sum},
                                        [THX_PRODUCT] = {&integer_product, &floating_product},
