@@ -158,6 +158,8 @@ TEST(no_memory) {
     CHECK_SURVIVES_NO_MEMORY(storage = THCudaStorage_newWithSize2(NULL, 1, 2));
     THCudaStorage_free(NULL, storage);
     CHECK_SURVIVES_NO_MEMORY(THCudaTensor_mul(NULL, blank, a, 2));
+    /* When staged, a failure can leave this storage grown: shrinking it would need memory too. */
+    if (declines) THCudaStorage_resize(NULL, small->storage, 4);
     CHECK_SURVIVES_NO_MEMORY(THCudaTensor_mul(NULL, small, a, 2));
     CHECK_LAYOUT(small, "[2, 2] [2, 1] +0");
     CHECK_SURVIVES_NO_MEMORY(THCudaTensor_indexSelect_long(NULL, small, a, 0, index));
