@@ -6,7 +6,7 @@ from th_compat._layout import FORMAT_CODES, Shape, format_code, integers
 from th_compat._lib import check, last_error, lib, owned
 from th_compat._methods import names as naming
 from th_compat._methods.state import State
-from th_compat._storage import Storage, TypedStorage, UntypedStorage
+from th_compat._storage import TYPED_STORAGES, Storage, TypedStorage, UntypedStorage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,9 +106,7 @@ class Resizing(State):
         elif isinstance(source, State):
             self._set_tensor(source, offset, size, stride)
         elif source is None and size is None:
-            device = lib.thx_tensor_device(self._ptr)
-            empty = owned(lib.thx_glue_empty(0, self.dtype._code, device, 0))
-            check(lib.thx_tensor_set(self._ptr, empty))
+            self._set_other(TYPED_STORAGES[self.dtype](device=self.device), None, None, ())
         else:
             raise TypeError(f"set_ needs a storage or a tensor, not {type(source).__name__}")
 

@@ -20,8 +20,9 @@ def _clone_with_storage(self: Tensor) -> Tensor:
     """Copy the whole storage, so as to keep the strides and the offset."""
     if is_expanded(self):
         return self.clone()
-    geometry = self.storage_offset(), self.shape, self.stride()
-    result = self.new().set_(self.storage().clone(), *geometry)
+    storage = self.storage().clone()
+    offset = self.storage_offset() if storage.size() or self.is_meta else 0
+    result = self.new().set_(storage, offset, self.shape, self.stride())
     result._names = self._names
     return result
 
