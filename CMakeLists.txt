@@ -52,6 +52,7 @@ target_include_directories(TH INTERFACE "$<BUILD_INTERFACE:${THX_PUBLIC_INCLUDES
 add_library(th_compat::TH ALIAS TH)
 
 include(cmake/Install.cmake)
+include(cmake/Prototypes.cmake)
 if(SKBUILD)
   include(cmake/Python.cmake)
 endif()

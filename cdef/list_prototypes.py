@@ -11,8 +11,6 @@ from typing import Any
 
 from pycparser import CParser, c_ast, c_generator
 
-HEADERS = Path(__file__).parent.parent / "c_src" / "include"
-
 # THX_PROTOTYPES_ONLY leaves out the C library's headers, whose extensions pycparser cannot read.
 STANDARD_TYPES = """
 typedef unsigned long size_t, uint64_t, uintptr_t;
@@ -77,12 +75,9 @@ class Declarations:
 
 
 def main(output: str, *compiler: str) -> None:
-    includes = "".join(
-        f'#include "{path}"\n' for path in ("TH/TH.h", "THC/THC.h") if (HEADERS / path).exists()
-    )
     source = subprocess.run(
         [*compiler, "-E", "-P", "-DTHX_PROTOTYPES_ONLY", "-xc", "-"],
-        input=STANDARD_TYPES + includes,
+        input=STANDARD_TYPES + "#include <TH/TH.h>\n#include <THC/THC.h>\n",
         stdout=subprocess.PIPE,
         encoding="utf-8",
         check=True,

@@ -17,14 +17,7 @@ set_source_files_properties(${glue_sources} PROPERTIES COMPILE_OPTIONS "${THX_WA
 set_target_properties(_binding PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 install(TARGETS _binding LIBRARY DESTINATION th_compat)
 
-file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS c_src/include/*.h)
-list(TRANSFORM THX_PUBLIC_INCLUDES PREPEND -I OUTPUT_VARIABLE include_flags)
-add_custom_command(
-  OUTPUT prototypes.json
-  COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/cdef/list_prototypes.py prototypes.json
-          ${CMAKE_C_COMPILER} ${include_flags}
-  DEPENDS cdef/list_prototypes.py ${declarations} ${public_headers}
-  VERBATIM)
+thx_list_prototypes()
 add_custom_target(prototypes ALL DEPENDS prototypes.json)
 install(FILES ${PROJECT_BINARY_DIR}/prototypes.json DESTINATION th_compat)
 

@@ -23,6 +23,8 @@ void check_add(const char *name, void (*test)(void)) {
   tests[test_count++].run = test;
 }
 
+void check_name_step(const char *name) { running = name; }
+
 void check_fail(const char *file, int line, const char *format, ...) {
   va_list values;
   va_start(values, format);
@@ -30,7 +32,7 @@ void check_fail(const char *file, int line, const char *format, ...) {
   vfprintf(stderr, format, values);
   fputc('\n', stderr);
   va_end(values);
-  _Exit(1);
+  abort();
 }
 
 void check_equal(const char *file, int line, const char *what, long double actual,
@@ -143,6 +145,8 @@ void check_begin(int nth) {
   check_memory_fail_from(nth);
 }
 
+bool check_has_raised(void) { return raised > 0; }
+
 bool check_end(const char *file, int line, const char *text) {
   check_memory_fail_from(0);
   expecting = false;
@@ -183,11 +187,11 @@ bool check_fork(const char *file, int line, const char *text) {
   return false;
 }
 
-int main(int argc, char **argv) {
+int check_run(int count, char **names) {
   int passed = 0;
   for (int i = 0; i < test_count; i++) {
-    bool chosen = argc == 1;
-    for (int k = 1; k < argc; k++) chosen |= !strcmp(argv[k], tests[i].name);
+    bool chosen = count == 0;
+    for (int k = 0; k < count; k++) chosen |= !strcmp(names[k], tests[i].name);
     if (!chosen) continue;
     running = tests[i].name;
     check_reset_handlers();

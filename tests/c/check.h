@@ -66,6 +66,9 @@
   call;                                                  \
   _Pragma("GCC diagnostic pop")
 
+int check_run(int count, char **names);
+/* Names what is running, for a failure's report. */
+void check_name_step(const char *name);
 void check_add(const char *name, void (*test)(void));
 __attribute__((noreturn, format(printf, 3, 4))) void check_fail(const char *file, int line,
                                                                 const char *format, ...);
@@ -78,6 +81,7 @@ void *check_own(void *object, bool is_tensor);
 void check_unwatch(void);
 /* Allocations fail from the `nth` on; 0 means that none does. */
 void check_begin(int nth);
+bool check_has_raised(void);
 /* Returns whether the call failed. */
 bool check_end(const char *file, int line, const char *text);
 /* Returns true in the child. */
@@ -87,6 +91,8 @@ void check_reset_handlers(void);
 
 /* The allocator behind malloc and its kin. Its realloc always moves the block. */
 void check_memory_fail_from(int nth);
+/* Larger requests always fail. */
+void check_memory_limit(size_t nbytes);
 long check_memory_failures(void);
 
 #endif

@@ -9,19 +9,21 @@ void *__real_calloc(size_t count, size_t size);
 void *__real_aligned_alloc(size_t alignment, size_t nbytes);
 int __real_posix_memalign(void **data, size_t alignment, size_t nbytes);
 
+static size_t limit = (size_t)1 << 32; /* whatever the machine's overcommit policy */
 static _Thread_local int countdown;
 static _Thread_local long failures;
 
 void check_memory_fail_from(int nth) { countdown = nth; }
 long check_memory_failures(void) { return failures; }
 
-/* Huge requests fail too, whatever the machine's overcommit policy. */
+void check_memory_limit(size_t nbytes) { limit = nbytes; }
+
 static bool fails(size_t nbytes) {
   if (countdown > 1)
     countdown--;
   else if (countdown == 1)
     return ++failures;
-  return nbytes > (size_t)1 << 32;
+  return nbytes > limit;
 }
 
 void *__wrap_malloc(size_t nbytes) { return fails(nbytes) ? NULL : __real_malloc(nbytes); }
