@@ -4,7 +4,7 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(th_compat VERSION ${version} DESCRIPTION "The TH tensor library" LANGUAGES C)
 
-option(THX_WERROR "Treat warnings as errors" OFF)
+option(THX_WERROR "Treat warnings as errors" $ENV{THX_WERROR})
 option(THX_TESTS "Build the C tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

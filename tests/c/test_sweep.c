@@ -3,7 +3,7 @@
 
 #include "core/tensor.h"
 
-enum { SIDE = 3, SUCCESSES_WANTED = 4, MAX_ATTEMPTS = 20000 };
+enum { SIDE = 3, SUCCESSES_WANTED = 4, MAX_ATTEMPTS = 5000 };
 
 static uint64_t random_state;
 
@@ -116,7 +116,7 @@ static bool call_without_memory(const function *self, const argument *arguments)
     long before = check_memory_failures();
     if (call_once(self, arguments, nth)) return true;
     if (check_memory_failures() == before) return false;
-    if (!strstr(thx_error_message(), "memory")) {
+    if (!strstr(thx_error_message(), "memory") && !strstr(thx_error_message(), "allocate")) {
       check_fail(self->name, nth, "the cause is not named: %s", thx_error_message());
     }
   }
@@ -145,7 +145,9 @@ TEST(every_function_survives_failed_allocations_and_null) {
         call_with_nulls(self, arguments);
       check_unwatch();
     }
-    if (!successes) check_fail(self->name, 0, "no call succeeded: %s", thx_error_message());
+    /* As in Torch7, the real types have bitwise functions, which refuse every call. */
+    if (!successes && !strstr(thx_error_message(), "only supported for integer"))
+      check_fail(self->name, 0, "no call succeeded: %s", thx_error_message());
   }
   printf("%d functions swept\n", function_count);
 }

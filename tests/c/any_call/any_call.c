@@ -62,9 +62,9 @@ static int counted_parameter(const function *self) {
 static void *adoptable_array(const function *self) {
   enum { NBYTES = ARRAY_LENGTH * 16 };
   void *data = NULL;
-  bool is_counted = self->parameters[0].kind == ARG_STATE && strstr(self->verb, "Allocator");
-  if (is_counted) CHECK(!THCudaMalloc(&state, &data, NBYTES));
-  return memset(is_counted ? data : malloc(NBYTES), 0, NBYTES);
+  bool is_cuda = self->parameters[0].kind == ARG_STATE;
+  if (is_cuda) CHECK(!THCudaMalloc(&state, &data, NBYTES));
+  return memset(is_cuda ? data : malloc(NBYTES), 0, NBYTES);
 }
 
 bool any_call(const function *self, const argument *given, int nth, void **result) {

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 COVERED = re.compile(r"(TH\w*?(Tensor|Storage|Blas)|thx_tensor|thx_storage)_(?P<verb>\w+)")
-# These need files, foreign memory or an undo, or take lists of pointers. Other tests call them.
+# These need files, foreign memory, a saved state or an undo. Other tests call them.
 LEFT_OUT = re.compile(
-    r"setFlag|clearFlag|newWithMapping|checkGPU|pin|unpin|wrap|rebind|.gemmBatched"
+    r"setFlag|clearFlag|newWithMapping|checkGPU|setRNGState|pin|unpin|wrap|rebind|.gemmBatched"
     r"|inferSize2|inferSizeN|inferExpandGeometry"
 )
 OBJECT = re.compile(r"TH(?P<cuda>Cuda)?(?P<type>\w*?)(?P<kind>Tensor|Storage)(?P<stars>\*+)")

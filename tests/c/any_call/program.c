@@ -191,14 +191,13 @@ static const function *choose(machine *self) {
 static void read_arguments(machine *self, const function *called, argument *arguments) {
   static int64_t lists[MAX_PARAMETERS][LIST_LENGTH];
   static void *tensors[MAX_PARAMETERS][4];
-  bool takes_tensors = false;
   for (int i = 0; i < called->parameter_count; i++) {
     const parameter *each = &called->parameters[i];
     argument *value = &arguments[i];
     switch (each->kind) {
       case ARG_INTEGER:
-        value->integer = takes_tensors && !strcmp(each->name, "count") ? (int)(byte(self) % 6) - 1
-                                                                       : integer(self);
+        value->integer =
+            i > 0 && each[-1].kind == ARG_TENSORS ? (int)(byte(self) % 6) - 1 : integer(self);
         break;
       case ARG_REAL:
         value->real_value = real_number(self);
@@ -210,7 +209,6 @@ static void read_arguments(machine *self, const function *called, argument *argu
       case ARG_TENSORS:
         for (int k = 0; k < 4; k++) tensors[i][k] = object(self, each, ARG_TENSOR);
         value->pointer = tensors[i];
-        takes_tensors = true;
         break;
       case ARG_ARRAY:
         value->pointer = list(self, lists[i]) == 7 ? NULL : lists[i];

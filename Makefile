@@ -1,0 +1,91 @@
+# Every target sets up what it needs in $(VENV). `make help` lists them.
+PYTHON ?= python3
+VENV ?= .venv
+BUILD ?= build
+FUZZ_SECONDS ?= 10
+
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check
+BUILD_REQUIRES := $(shell sed -n 's/^requires = //p' pyproject.toml | tr -d '[],')
+SOURCES := pyproject.toml CMakeLists.txt \
+  $(shell find c_src cdef cmake hook -name __pycache__ -prune -o -type f -print)
+
+.PHONY: help demo test test-gpu lint sanitize fuzz coverage bench dist test-dist clean
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+$(VENV)/.built: $(SOURCES)
+	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
+	$(PIP) "pip>=25.1" cmake ninja $(BUILD_REQUIRES)
+	$(PIP) --no-build-isolation --editable . -Cbuild-dir=$(BUILD)/python
+	touch $@
+
+$(VENV)/.tools: pyproject.toml | $(VENV)/.built
+	$(PIP) --group dev
+	touch $@
+
+READY := $(VENV)/.built $(VENV)/.tools
+
+# $(call c_build,FOLDER,FLAGS,TARGETS,CMAKE OPTIONS)
+define c_build
+	cmake -S . -B $(BUILD)/$(1) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug \
+	  -DTHX_TESTS=ON -DPython_EXECUTABLE="$(BIN)/python" -DCMAKE_C_FLAGS="$(2)" $(4)
+	cmake --build $(BUILD)/$(1) --target $(3) -- --quiet
+endef
+CTEST = ctest --output-on-failure --no-tests=error -j $(shell nproc) --test-dir
+ASAN := -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+THREADED_TESTS := test_bad_calls test_errors test_thread_pool
+
+demo: $(VENV)/.built ## Run an example for each kind of caller, without torch
+	mkdir -p $(BUILD)
+	eval "$(CC) -std=c99 examples/c/grow.c -o $(BUILD)/grow $$(th-compat config --cflags --libs)"
+	$(BUILD)/grow
+	python examples/with_ctypes.py
+	python examples/with_python.py
+	python examples/extension/build.py
+	python examples/extension/run.py
+
+test: $(READY) ## Run the C tests under ASan and UBSan, then the Python tests
+	$(call c_build,asan,$(ASAN),all)
+	$(CTEST) $(BUILD)/asan
+	python -m pytest
+
+test-gpu: $(READY) ## Run the tests that need a GPU and a CUDA build of torch
+	python -m pytest -rs tests/gpu
+
+lint: $(READY) ## Run ruff and mypy
+	ruff check .
+	ruff format --check .
+	python -m mypy
+
+# setarch, because older TSan runtimes cannot start under a new kernel's address randomisation.
+sanitize: $(READY) ## Run the C tests under ASan, UBSan and the leak check, then under TSan
+	$(call c_build,asan,$(ASAN),all)
+	$(CTEST) $(BUILD)/asan
+	$(call c_build,tsan,-O1 -fsanitize=thread,$(THREADED_TESTS))
+	$(shell setarch -R true 2>/dev/null && echo setarch -R) \
+	  $(CTEST) $(BUILD)/tsan -R '^($(subst $() ,|,$(THREADED_TESTS)))$$'
+
+fuzz: $(READY) ## Fuzz the C API (needs clang) and the header reader, FUZZ_SECONDS each
+	$(call c_build,fuzz,$(ASAN) -fsanitize=fuzzer-no-link,fuzz_api,-DCMAKE_C_COMPILER=clang)
+	mkdir -p $(BUILD)/fuzz/corpus
+	cd $(BUILD)/fuzz && tests/c/any_call/fuzz_api corpus -seed=1 -max_len=1000 -len_control=0 \
+	  -timeout=20 -max_total_time=$(FUZZ_SECONDS) -verbosity=0 -print_final_stats=1
+
+bench: $(READY) ## Measure against torch and NumPy, and against TORCH7=path/to/libTH.so
+	python benchmarks/run.py $(if $(TORCH7),--torch7 "$(TORCH7)")
+
+dist: $(READY) ## Build and audit the sdist and the wheel, in dist/
+	rm -rf dist $(BUILD)/dist
+	python -m build --outdir $(BUILD)/dist
+	auditwheel repair --wheel-dir dist $(BUILD)/dist/*.whl
+	cp $(BUILD)/dist/*.tar.gz dist
+	abi3audit --strict dist/*.whl
+
+test-dist: dist ## Install that wheel in a fresh environment and use it
+	python -m pytest tests/packaging/check_wheel.py
+
+clean: ## Remove what the other targets made
+	rm -rf $(VENV) $(BUILD) dist examples/extension/_ext
