@@ -30,7 +30,7 @@ def test_every_public_python_name_has_a_docstring():
     documentable = [
         (name, value)
         for name, value in surface.public_objects()
-        if callable(value) or inspect.ismodule(value) or isinstance(value, property)
+        if callable(value) or type(value) in (type(inspect), property)
     ]
     assert len(documentable) > 150
     assert [name for name, value in documentable if not value.__doc__] == []
