@@ -36,6 +36,8 @@ define c_build
 endef
 CTEST = ctest --output-on-failure --no-tests=error -j $(shell nproc) --test-dir
 ASAN := -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+GCOVR = gcovr $(BUILD)/coverage --print-summary --exclude-throw-branches \
+  --merge-mode-functions=separate --gcov-ignore-parse-errors=suspicious_hits.warn
 THREADED_TESTS := test_bad_calls test_errors test_thread_pool
 
 demo: $(VENV)/.built ## Run an example for each kind of caller, without torch
@@ -68,11 +70,21 @@ sanitize: $(READY) ## Run the C tests under ASan, UBSan and the leak check, then
 	$(shell setarch -R true 2>/dev/null && echo setarch -R) \
 	  $(CTEST) $(BUILD)/tsan -R '^($(subst $() ,|,$(THREADED_TESTS)))$$'
 
-fuzz: $(READY) ## Fuzz the C API (needs clang) and the header reader, FUZZ_SECONDS each
+fuzz: $(READY) ## Fuzz the C API for FUZZ_SECONDS (needs clang), then FUZZ_HEADERS headers
 	$(call c_build,fuzz,$(ASAN) -fsanitize=fuzzer-no-link,fuzz_api,-DCMAKE_C_COMPILER=clang)
 	mkdir -p $(BUILD)/fuzz/corpus
 	cd $(BUILD)/fuzz && tests/c/any_call/fuzz_api corpus -seed=1 -max_len=1000 -len_control=0 \
 	  -timeout=20 -max_total_time=$(FUZZ_SECONDS) -verbosity=0 -print_final_stats=1
+	$(if $(FUZZ_HEADERS),TH_COMPAT_FUZZ_EXAMPLES=$(FUZZ_HEADERS)) \
+	  python -m pytest -q tests/ffi/test_headers.py
+
+coverage: $(READY) ## Measure what the C tests cover of the C, and pytest of the Python
+	$(call c_build,coverage,-O0 --coverage -fprofile-update=atomic,all)
+	find $(BUILD)/coverage -name '*.gcda' -delete
+	$(CTEST) $(BUILD)/coverage
+	$(GCOVR) --filter c_src/ --txt /dev/null
+	$(GCOVR) --filter c_src/core/ --fail-under-line 95 --fail-under-branch 85
+	python -m pytest -q --cov
 
 bench: $(READY) ## Measure against torch and NumPy, and against TORCH7=path/to/libTH.so
 	python benchmarks/run.py $(if $(TORCH7),--torch7 "$(TORCH7)")
