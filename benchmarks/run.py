@@ -1,0 +1,70 @@
+"""Measure th_compat against torch, NumPy and, if given its library, Torch7."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
+
+import copies
+import footprint
+import python_api
+import report
+from c_api import CApi
+from timing import Figures, Table, best_of
+
+GROUPS = ("c", "growth", "math", "python", "extension", "copy", "threads", "footprint", "scaling")
+SECONDS_PER_ROW = 0.1
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--torch7", type=Path, metavar="LIBRARY", help="Torch7's libTH.so")
+    parser.add_argument("--only", nargs="+", choices=GROUPS, help="run only these groups")
+    parser.add_argument("--passes", type=int, default=3, help="visits to each row (default 3)")
+    parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
+    arguments = parser.parse_args()
+    if arguments.torch7 and not arguments.torch7.is_file():
+        parser.error(f"--torch7: {arguments.torch7} is not a file")
+    if arguments.passes < 1:
+        parser.error("--passes must be at least 1")
+    if arguments.write_docs and (arguments.only or not arguments.torch7):
+        parser.error("--write-docs replaces every figure, so it needs --torch7 and no --only")
+    return arguments
+
+
+def measure(arguments: argparse.Namespace) -> Iterator[Table | Figures]:
+    c_api = cache(lambda: CApi(arguments.torch7))
+    races: dict[str, list[Callable[[float], Table]]] = {
+        "c": [lambda seconds: c_api().calls(seconds)],
+        "growth": [lambda seconds: c_api().growth(seconds)],
+        "math": [lambda seconds: c_api().math(seconds)],
+        "python": [python_api.calls],
+        "extension": [python_api.extension_call],
+        "copy": [partial(copies.copies, size, 1) for size in copies.SIZES],
+        "threads": [partial(copies.copies, "64 MiB", 2)],
+    }
+    others = {"footprint": footprint.footprint, "scaling": footprint.scaling}
+    for group in arguments.only or GROUPS:
+        if group in others:
+            yield others[group]()
+        for run in races.get(group, []):
+            yield best_of([run(SECONDS_PER_ROW) for _ in range(arguments.passes)])
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    print(report.machine())
+    results = []
+    for result in measure(arguments):
+        print(f"\n{report.section(result)}", flush=True)
+        results.append(result)
+    if report.compared(results):
+        print(f"\n### Summary\n\n{report.summary(results)}")
+    if arguments.write_docs:
+        report.write_page(results)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""The benchmark runs, and reports what it measured. Nothing here depends on a timing."""
+
+import importlib
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from th_compat import _paths
+
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+
+
+@pytest.fixture
+def load(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    return importlib.import_module
+
+
+def test_every_kind_of_row_runs():
+    script = f"""
+import pathlib, c_api, copies, footprint, python_api, report
+api = c_api.CApi(pathlib.Path({_paths.library_path()!r}))  # our own library stands in as the peer
+tables = [api.calls(0), api.math(0), python_api.calls(0), python_api.extension_call(0)]
+print(report.summary([*tables, copies.copies("4 KiB", 1, 0)]))
+for script, _ in footprint.SCALING.values():
+    assert footprint.measure(script, "th_compat", 8000)[0] > 0
+"""
+    summary = subprocess.check_output([sys.executable, "-c", script], cwd=BENCHMARKS, text=True)
+    assert summary.count("| Torch7 |") == 2
+    assert summary.count("| torch |") == 3
+
+
+def test_a_race_keeps_each_contenders_best_batch(load):
+    costs = iter([9.0, 3.0, 1.0, 2.0])
+    batches = {"th_compat": lambda loops: loops * next(costs), "peer": lambda loops: loops * 4.0}
+    assert load("timing").race("row", batches, 0).speedup("peer") == 4
+
+
+def test_the_page_is_rewritten_in_place(load, tmp_path):
+    timing, report = load("timing"), load("report")
+    rows = [
+        timing.Row("won", {"th_compat": 1e-6, "peer": 8e-6}),
+        timing.Row("lost", {"th_compat": 2e-3, "peer": 1e-3}),
+    ]
+    results = [timing.Table("A & B", ["peer"], rows), timing.Figures("Sizes", ["n"], [["7"]])]
+    page = Path(shutil.copy(report.PAGE, tmp_path))
+    report.write_page(results, page)
+    text = page.read_text(encoding="utf-8")
+    assert "| A & B | peer | 2.00x | **0.50x** | 1 of 2 |" in text
+    assert "| lost | 2 ms | **0.50x** |" in text
+    assert "## Method" in text
+    report.write_page(results, page)
+    assert page.read_text(encoding="utf-8") == text
+    assert len(ElementTree.parse(page.with_suffix(".svg")).findall("{*}circle")) == 2
