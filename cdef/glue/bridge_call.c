@@ -263,15 +263,14 @@ static bool has_changed(const borrow *self) {
   const thx_tensor *tensor = self->tensor;
   if (!tensor) {
     return thx_storage_nbytes(self->storage) != self->nbytes ||
-           (!self->is_direct && thx_loan_owner(self->storage) != item(self, OWNER));
+           (!self->is_direct && !thx_loan_is_behind(self->loan, self->storage));
   }
   thx_storage *storage = thx_tensor_storage(tensor);
-  if (self->is_direct) return thx_loan_owner(storage) != NULL;
+  if (self->is_direct) return !thx_loan_is_behind(NULL, storage);
   int rank = thx_tensor_rank(tensor);
   if (!holds(item(self, SIZES), rank, thx_tensor_sizes(tensor))) return true;
   if (!storage && self->nbytes == 0) return false;
-  PyObject *owner = thx_loan_owner(storage);
-  return (owner ? owner : Py_None) != item(self, OWNER) ||
+  return !thx_loan_is_behind(self->loan, storage) ||
          thx_tensor_offset(tensor) != number(self, OFFSET) ||
          !holds(item(self, STRIDES), rank, thx_tensor_strides(tensor));
 }

@@ -162,6 +162,10 @@ void thx_loan_leave(loan *self) { self->calls--; }
 
 thx_storage *thx_loan_storage(const loan *self) { return self->storage; }
 
+bool thx_loan_is_behind(const loan *self, const thx_storage *storage) {
+  return loan_behind(storage) == self;
+}
+
 static bool is_over(loan *self) {
   if (self->calls || self->visitors) return false;
   if (thx_storage_use_count(self->storage) == 1) {

@@ -82,6 +82,10 @@ def test_data_is_still_an_ordinary_tensor():
     first, second = torch.nn.Parameter(torch.ones(2)), torch.nn.Parameter(torch.zeros(3))
     for data in (pickle.loads(pickle.dumps(first.data)), copy.deepcopy(first.data)):
         assert (type(data), data.requires_grad, vars(data)) == (torch.Tensor, False, {})
+    held = first.data
+    with pytest.raises(RuntimeError, match="weakref"):
+        torch.utils.swap_tensors(first, second)
+    del held
     torch.utils.swap_tensors(first, second)
     assert first.shape == (3,)
     assert torch.ones(2).to_sparse().data.is_sparse

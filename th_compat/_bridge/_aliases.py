@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from th_compat._bridge._eager import keep_eager
+from th_compat._bridge._torch_storage import storage_of
 
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 _DATA: Any = torch.Tensor.data
@@ -66,7 +67,7 @@ def follow(followers: list[torch.Tensor], leader: torch.Tensor) -> None:
 
 
 def _view_of(tensor: torch.Tensor) -> tuple[Any, ...]:
-    storage = tensor.untyped_storage()._cdata
+    storage = storage_of(tensor)._cdata
     return storage, tensor.dtype, tensor.storage_offset(), tensor.shape, tensor.stride()
 
 

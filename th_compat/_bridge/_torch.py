@@ -17,6 +17,13 @@ from th_compat._bridge._kind import (
     whole_storage,
 )
 from th_compat._bridge._parameter import Parameter
+from th_compat._bridge._torch_storage import (
+    count_tensors,
+    storage_of,
+    try_resize,
+    typed_storage_of,
+    untyped,
+)
 from th_compat._lib import Pointer, check, ffi, lib
 
 DTYPES: dict[int, torch.dtype] = {
@@ -36,7 +43,7 @@ def describe_tensor(tensor: torch.Tensor, parameter: Parameter) -> Description:
     if tensor.is_neg() or (dtype >= _FIRST_COMPLEX and tensor.is_conj()):
         parameter.refuse("its sign is applied lazily. Pass x.resolve_conj().resolve_neg()")
     try:
-        storage = tensor.untyped_storage()
+        storage = storage_of(tensor)
         # The storage's address, unlike the tensor's, also ends any copy-on-write sharing.
         return (
             KIND, storage, storage._cdata, storage.data_ptr(), storage.nbytes(), dtype, device,
@@ -53,16 +60,12 @@ def describe_subclass(tensor: torch.Tensor, parameter: Parameter) -> Description
 
 
 def describe_storage(storage: Any, parameter: Parameter) -> Description:
-    untyped = _untyped(storage)
-    dtype = DTYPES[parameter.storage_dtype()] if storage is untyped else storage.dtype
-    probe = torch.empty(0, dtype=dtype, device=untyped.device).set_(untyped, 0, (0,), (1,))
+    owner = untyped(storage)
+    dtype = DTYPES[parameter.storage_dtype()] if storage is owner else storage.dtype
+    probe = torch.empty(0, dtype=dtype, device=owner.device).set_(owner, 0, (0,), (1,))
     device = _placement.current.device_of(probe)
     code = _check(probe, parameter, device, is_storage=True)
-    return KIND, untyped, untyped._cdata, *KIND.locate(untyped), code, device, 0, None, None
-
-
-def _untyped(storage: Any) -> Any:
-    return getattr(storage, "_untyped_storage", storage)  # untyped() warns
+    return KIND, owner, owner._cdata, *KIND.locate(owner), code, device, 0, None, None
 
 
 def _check(tensor: torch.Tensor, parameter: Parameter, device: int | None, is_storage: bool) -> int:
@@ -85,7 +88,7 @@ def _export(view: View) -> Any:
     check(lib.thx_storage_pin(storage))
     unpin = lib.thx_storage_unpin
     memory = ffi.gc(lib.thx_storage_data(storage), lambda _: unpin(storage))
-    return _placement.current.adopt(device, memory, nbytes).untyped_storage()
+    return storage_of(_placement.current.adopt(device, memory, nbytes))
 
 
 def _placed(view: View) -> tuple[Any, ...]:
@@ -108,17 +111,12 @@ def _permission_to_change(tensor: torch.Tensor) -> contextlib.AbstractContextMan
     return torch.no_grad() if tensor.requires_grad else contextlib.nullcontext()
 
 
-def _holders(storage: Any) -> int:
-    """How many tensors are on a storage. Its Python object counts as one more user."""
-    return int(torch._C._storage_Use_Count(storage._cdata)) - 1
-
-
 class _Torch(Lender):
     def locate(self, owner: Any) -> tuple[int, int]:
         return owner.data_ptr(), owner.nbytes()
 
     def is_shared(self, owner: Any) -> bool:
-        return _holders(owner) > 0
+        return count_tensors(owner) != 0
 
     def grow(self, owner: Any, nbytes: int) -> None:
         # Never Tensor.resize_, which keeps the new shape when it fails. And never shrink here,
@@ -127,13 +125,11 @@ class _Torch(Lender):
             self._resize(owner, nbytes)
 
     def _resize(self, owner: Any, nbytes: int) -> None:
-        # A storage in shared memory claims to be resizable, and then crashes.
-        if not owner.resizable() or (owner.is_shared() and owner.device.type == "cpu"):
+        if not try_resize(owner, nbytes):
             raise Refusal(
                 "Trying to resize storage that is not resizable: its memory is shared with NumPy, "
                 "C or another process. Pass x.clone(), or a new empty tensor"
             )
-        owner.resize_(nbytes)
 
     def write_back(self, argument: Any, parameter: Parameter, tensor: int) -> None:
         view = View.left_in(parameter, tensor)
@@ -144,7 +140,7 @@ class _Torch(Lender):
             )
         twins = _aliases.twins(argument)
         was_blank = argument.shape == (0,)
-        is_left_behind = was_blank and _holders(argument.untyped_storage()) > 1 + len(twins)
+        is_left_behind = was_blank and (count_tensors(storage_of(argument)) or 0) > 1 + len(twins)
         with _permission_to_change(argument):
             argument.set_(*_placed(view))
             _aliases.follow(twins, argument)
@@ -155,7 +151,7 @@ class _Torch(Lender):
             )
 
     def write_back_storage(self, argument: Any, parameter: Parameter, storage: int) -> None:
-        pointer, owner = ffi.cast("thx_storage *", storage), _untyped(argument)
+        pointer, owner = ffi.cast("thx_storage *", storage), untyped(argument)
         lender = lender_of(pointer)
         if not isinstance(lender, torch.UntypedStorage) or lender._cdata != owner._cdata:
             parameter.refuse_change("a torch storage cannot swap its memory")
@@ -172,7 +168,7 @@ class _Torch(Lender):
 
     def new_storage(self, storage: Pointer) -> Any:
         whole = whole_storage(storage)
-        return self.new_tensor(View.at(whole))._typed_storage()  # type: ignore[no-untyped-call]
+        return typed_storage_of(self.new_tensor(View.at(whole)))
 
 
 KIND = _Torch()

@@ -11,6 +11,7 @@ from torch.autograd import Function
 from torch.autograd.function import FunctionMeta
 
 from th_compat._bridge._eager import keep_eager
+from th_compat._bridge._torch_storage import storage_of
 
 _COPY_CLASS = "_th_compat_copy_class"
 _RECORD = "_th_compat_record"
@@ -216,7 +217,8 @@ class _Final(Function):
 def _copy_class(user_class: type) -> Any:
     if _COPY_CLASS not in vars(user_class):
         name = user_class.__name__
-        node = FunctionMeta(name, (_Node,), {})  # so that grad_fn is named after the user's class
+        # So that grad_fn is named after the user's class.
+        node = FunctionMeta(name, (_Node,), {})  # type: ignore[no-untyped-call]
         members = {"__module__": user_class.__module__, "_th_compat_node": node}
         setattr(user_class, _COPY_CLASS, type(user_class)(name, (_Recording, user_class), members))
     return getattr(user_class, _COPY_CLASS)
@@ -236,8 +238,7 @@ def _is_dense(value: Any) -> bool:
 
 def _shares_memory(value: Any, others: Sequence[Any]) -> bool:
     return _is_dense(value) and any(
-        each.untyped_storage()._cdata == value.untyped_storage()._cdata
-        for each in filter(_is_dense, others)
+        storage_of(each)._cdata == storage_of(value)._cdata for each in filter(_is_dense, others)
     )
 
 

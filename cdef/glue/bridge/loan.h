@@ -26,6 +26,8 @@ thx_loan *thx_loan_enter(const thx_loan_terms *terms);
 void thx_loan_leave(thx_loan *self);
 /* Borrowed, until the call leaves the loan. */
 thx_storage *thx_loan_storage(const thx_loan *self);
+/* Whether `storage` is on this loan's memory. A NULL loan stands for memory that nobody lent. */
+bool thx_loan_is_behind(const thx_loan *self, const thx_storage *storage);
 /* Follows memory that has moved since C retained it. False with a Python exception set. */
 bool thx_loans_refresh(void);
 /* Ends the loans that C has let go of. */
