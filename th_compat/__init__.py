@@ -48,6 +48,7 @@ from th_compat._ops.factories import (
 from th_compat._ops.legacy import TENSOR_TYPES as _TENSORS
 from th_compat._ops.sparse import sparse_coo_tensor
 from th_compat._ops.views import VIEW_COPIES as _COPIES
+from th_compat._ops.views import as_function as _as_function
 from th_compat._ops.views import view_as_complex, view_as_real
 from th_compat._paths import get_include, library_path
 from th_compat._storage import TYPED_STORAGES as _STORAGES
@@ -83,6 +84,22 @@ DoubleTensor, DoubleStorage = _TENSORS[float64], _STORAGES[float64]
 ComplexFloatTensor, ComplexFloatStorage = _TENSORS[complex64], _STORAGES[complex64]
 ComplexDoubleTensor, ComplexDoubleStorage = _TENSORS[complex128], _STORAGES[complex128]
 BoolTensor, BoolStorage = _TENSORS[bool], _STORAGES[bool]
+
+as_strided = _as_function(Tensor.as_strided)
+clone = _as_function(Tensor.clone)
+detach = _as_function(Tensor.detach)
+diagonal = _as_function(Tensor.diagonal)
+narrow = _as_function(Tensor.narrow)
+permute = _as_function(Tensor.permute)
+reshape = _as_function(Tensor.reshape)
+select = _as_function(Tensor.select)
+split = _as_function(Tensor.split)
+split_with_sizes = _as_function(Tensor.split_with_sizes)
+squeeze = _as_function(Tensor.squeeze)
+t = _as_function(Tensor.t)
+transpose = _as_function(Tensor.transpose)
+unbind = _as_function(Tensor.unbind)
+unsqueeze = _as_function(Tensor.unsqueeze)
 
 alias_copy = _COPIES["alias"]
 as_strided_copy = _COPIES["as_strided"]
@@ -166,17 +183,21 @@ __all__ = [
     "UntypedStorage",
     "alias_copy",
     "arange",
+    "as_strided",
     "as_strided_copy",
     "bfloat16",
     "cdouble",
     "cfloat",
     "channels_last",
     "channels_last_3d",
+    "clone",
     "complex64",
     "complex128",
     "contiguous_format",
+    "detach",
     "detach_copy",
     "device",
+    "diagonal",
     "diagonal_copy",
     "double",
     "dtype",
@@ -202,26 +223,37 @@ __all__ = [
     "library_path",
     "long",
     "memory_format",
+    "narrow",
     "narrow_copy",
     "ones",
+    "permute",
     "permute_copy",
     "preserve_format",
+    "reshape",
+    "select",
     "select_copy",
     "set_num_threads",
     "short",
     "slice_copy",
     "sparse_coo",
     "sparse_coo_tensor",
+    "split",
     "split_copy",
+    "split_with_sizes",
     "split_with_sizes_copy",
+    "squeeze",
     "squeeze_copy",
     "strided",
+    "t",
     "t_copy",
     "tensor",
+    "transpose",
     "transpose_copy",
     "uint8",
+    "unbind",
     "unbind_copy",
     "unfold_copy",
+    "unsqueeze",
     "unsqueeze_copy",
     "view_as_complex",
     "view_as_complex_copy",

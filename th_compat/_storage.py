@@ -119,8 +119,7 @@ class Storage:
 
     def clone(self: _Self) -> _Self:
         """Return a resizable copy."""
-        device = lib.thx_storage_device(self._ptr)
-        copy = owned(lib.thx_glue_clone(self._vector(), self._element._code, device, 0))
+        copy = owned(lib.thx_glue_duplicate(self._vector(), 0))
         return self._adopt(lib.thx_glue_storage(copy))
 
     __copy__ = clone

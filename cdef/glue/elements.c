@@ -62,6 +62,10 @@ thx_tensor *thx_glue_clone(const thx_tensor *self, thx_dtype dtype, thx_device d
   return thx_tensor_clone(self, dtype, device, format, &thx_glue_gil);
 }
 
+thx_tensor *thx_glue_duplicate(const thx_tensor *self, thx_format format) {
+  return thx_glue_clone(self, thx_tensor_dtype(self), thx_tensor_device(self), format);
+}
+
 static bool are_alike(const thx_tensor *first, const thx_tensor *second) {
   int rank = thx_tensor_rank(first);
   return rank == thx_tensor_rank(second) && thx_tensor_dtype(first) == thx_tensor_dtype(second) &&

@@ -4,6 +4,8 @@
 thx_status thx_glue_copy(thx_tensor *self, const thx_tensor *source);
 thx_tensor *thx_glue_clone(const thx_tensor *self, thx_dtype dtype, thx_device device,
                            thx_format format);
+/* A clone with the same dtype and device. */
+thx_tensor *thx_glue_duplicate(const thx_tensor *self, thx_format format);
 /* Copies if `out` has the sizes, dtype and device of `source` and accepts the copy. Says whether
  * it did. Takes over `source`, which may be NULL. */
 int thx_glue_move_if_alike(thx_tensor *out, thx_tensor *source);

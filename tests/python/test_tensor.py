@@ -225,3 +225,11 @@ def test_a_finalizer_in_a_cycle_cannot_reach_freed_memory():
     del tensor, storage, holder
     gc.collect()
     assert outcomes == [[0, 1], [0, 1]]
+
+
+def test_views_as_functions():
+    assert th.narrow(grid(4), 0, 1, length=2).tolist() == [1, 2]
+    assert th.t(input=grid(1, 2)).shape == (2, 1)
+    assert th.clone(th.sparse_coo_tensor([[0]], [1])).is_sparse
+    with pytest.raises(TypeError, match="input must be"):
+        th.squeeze(np.zeros(1))

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     _Self = TypeVar("_Self", bound="Data")
 
 
+_CONTIGUOUS = lib.THX_FORMAT_CONTIGUOUS
+_PRESERVE = lib.THX_FORMAT_PRESERVE
 _copy = lib.thx_glue_copy
 _fill = lib.thx_glue_fill
 
@@ -81,28 +83,20 @@ class Data(Views):
         else:
             target.fill_(value)
 
-    def _converted(self, dtype: int, device: int, format: int) -> Tensor:
-        pointer = lib.thx_glue_clone(self._ptr, dtype, device, format)
-        return tensor_from_pointer(pointer, self._names)
-
     def clone(self, *, memory_format: object = None) -> Tensor:
         """Return a copy on a new storage. By default its dimensions lie in the same order."""
-        pointer = self._ptr
-        return self._converted(
-            lib.thx_tensor_dtype(pointer),
-            lib.thx_tensor_device(pointer),
-            format_code(memory_format),
-        )
+        pointer = lib.thx_glue_duplicate(self._ptr, format_code(memory_format))
+        return tensor_from_pointer(pointer, self._names)
 
     def contiguous(self: _Self, memory_format: object = None) -> _Self | Tensor:
         """Return the tensor itself if it is contiguous in `memory_format`, and a copy if not."""
         pointer = self._live()
-        code = format_code(memory_format) or lib.THX_FORMAT_CONTIGUOUS
+        code = _CONTIGUOUS if memory_format is None else format_code(memory_format)
         if lib.thx_tensor_is_contiguous(pointer, code):
             return self
-        if code == lib.THX_FORMAT_PRESERVE:
+        if code == _PRESERVE:
             raise RuntimeError("preserve memory format is unsupported by the contiguous operator")
-        return self._converted(lib.thx_tensor_dtype(pointer), lib.thx_tensor_device(pointer), code)
+        return tensor_from_pointer(lib.thx_glue_duplicate(pointer, code), self._names)
 
     def to(
         self: _Self,
@@ -124,10 +118,10 @@ class Data(Views):
             now[0] if dtype is None else _dtype.as_dtype(dtype)._code,
             now[1] if device is None else _device.device_code(device),
         )
-        kept_formats = lib.THX_FORMAT_NONE, lib.THX_FORMAT_PRESERVE, lib.thx_tensor_format(pointer)
+        kept_formats = lib.THX_FORMAT_NONE, _PRESERVE, lib.thx_tensor_format(pointer)
         if wanted == now and format in kept_formats and not (copy or any(flags[1:])):
             return self
-        return self._converted(*wanted, format)
+        return tensor_from_pointer(lib.thx_glue_clone(pointer, *wanted, format), self._names)
 
     def cpu(self: _Self) -> _Self | Tensor:
         """Return the tensor on the cpu, copying it if it is elsewhere."""

@@ -102,3 +102,18 @@ def _derive_copy(name: str) -> Callable[..., Any]:
 
 
 VIEW_COPIES = {name: _derive_copy(name) for name in VIEWS}
+
+
+def as_function(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a method of Tensor as a function of the package, as torch has it."""
+    name = method.__name__
+
+    def function(input: Tensor, *args: Any, **kwargs: Any) -> Any:
+        if not isinstance(input, Tensor):
+            pointer_of(input, "input")
+        return getattr(input, name)(*args, **kwargs)
+
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = "th_compat"
+    function.__doc__ = f"Return `input.{name}(...)`."
+    return function
