@@ -113,10 +113,13 @@ thx_status thx_geometry_restride(thx_geometry *self, thx_format format) {
 bool thx_strides_are_contiguous(int rank, const int64_t *size, const int64_t *stride,
                                 thx_format format) {
   int format_rank = channels_last_rank(format);
-  if (format_rank ? rank != format_rank : thx_sizes_numel(rank, size) == 0) return !format_rank;
+  if (format_rank == 0) {
+    return thx_strides_are_row_major(rank, size, stride) || thx_sizes_numel(rank, size) == 0;
+  }
+  if (rank != format_rank) return false;
   uint64_t next = 1;
   for (int position = 0; position < rank; position++) {
-    int d = format_rank ? channels_last_dim(rank, position) : rank - 1 - position;
+    int d = channels_last_dim(rank, position);
     if (size[d] != 1 && (uint64_t)stride[d] != next) return false;
     next *= (uint64_t)size[d];
   }

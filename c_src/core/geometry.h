@@ -75,6 +75,14 @@ void thx_geometry_compact(thx_geometry *self);
 THX_MUST_CHECK thx_status thx_geometry_measure(const thx_geometry *self, thx_dtype dtype,
                                                int64_t *nbytes);
 
+/* Contiguity for a tensor that has elements. */
+static inline bool thx_strides_are_row_major(int rank, const int64_t *size, const int64_t *stride) {
+  uint64_t next = 1;
+  for (int d = rank - 1; d >= 0; next *= (uint64_t)size[d--]) {
+    if ((uint64_t)stride[d] != next && size[d] != 1) return false;
+  }
+  return true;
+}
 bool thx_strides_are_contiguous(int rank, const int64_t *size, const int64_t *stride,
                                 thx_format format);
 thx_format thx_strides_format(int rank, const int64_t *size, const int64_t *stride);

@@ -8,7 +8,7 @@
 
 /* `rank` is a constant, so the loops unroll, and `size` is read before anything is written. */
 THX_ALWAYS_INLINE bool thx_quick_shape(thx_tensor *self, uint64_t room, int rank,
-                                       const int64_t *size) {
+                                       const int64_t *size, thx_storage *extensible) {
   int64_t sizes[THX_INLINE_RANK], strides[THX_INLINE_RANK], numel = 1;
   long *own_size = self->inline_dims, *own_stride = own_size + THX_INLINE_RANK;
   if (self->size != own_size || self->stride != own_stride) return false;
@@ -24,7 +24,12 @@ THX_ALWAYS_INLINE bool thx_quick_shape(thx_tensor *self, uint64_t room, int rank
     strides[d] = numel;
     if (size[d] <= 0 || __builtin_mul_overflow(numel, size[d], &numel)) return false;
   }
-  if ((uint64_t)numel > room) return false;
+  if ((uint64_t)numel > room) {
+    if (!extensible) return false;
+    int64_t length = thx_checked_sum(extensible->size - (int64_t)room, numel);
+    int64_t nbytes = thx_checked_product(length, thx_element_size(self->thx_type));
+    if (!thx_storage_extend(extensible, nbytes)) return false;
+  }
   for (int d = 0; d < rank; d++) {
     own_size[d] = sizes[d];
     own_stride[d] = strides[d];
@@ -33,15 +38,18 @@ THX_ALWAYS_INLINE bool thx_quick_shape(thx_tensor *self, uint64_t room, int rank
   return true;
 }
 
-/* Returns false, having changed nothing, if this is any other case. `self` is not NULL. */
+/* Returns false, having changed nothing, if this is any other case. `self` is not NULL.
+ * `may_extend` also covers growth into the storage's spare capacity, and costs a few registers. */
 THX_ALWAYS_INLINE bool thx_quick_resize(thx_tensor *self, thx_storage *storage, int64_t offset,
-                                        int64_t rank, const int64_t *size, const int64_t *stride) {
+                                        int64_t rank, const int64_t *size, const int64_t *stride,
+                                        bool may_extend) {
   if (stride || !size || !storage || storage->dtype != self->thx_type) return false;
   if (storage != self->storage && storage->device != thx_tensor_home(self)) return false;
   uint64_t length = (uint64_t)__atomic_load_n(&storage->size, __ATOMIC_RELAXED);
   if ((uint64_t)offset >= length) return false;
   uint64_t room = length - (uint64_t)offset;
-#define THX_FOR_RANK(n) rank == n ? thx_quick_shape(self, room, n, size):
+#define THX_FOR_RANK(n) \
+  rank == n ? thx_quick_shape(self, room, n, size, may_extend ? storage : NULL):
   if (!(THX_FOR_RANK(2) THX_FOR_RANK(1) THX_FOR_RANK(4) THX_FOR_RANK(3) false)) return false;
 #undef THX_FOR_RANK
   self->storageOffset = offset;

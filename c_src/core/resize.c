@@ -14,7 +14,7 @@ thx_status thx_tensor_plan_resize(const thx_tensor *self, int rank, const int64_
 thx_status thx_tensor_resize_strided(thx_tensor *self, int rank, const int64_t *size,
                                      const int64_t *stride) {
   thx_geometry geometry;
-  if (self && thx_quick_resize(self, self->storage, self->storageOffset, rank, size, stride))
+  if (self && thx_quick_resize(self, self->storage, self->storageOffset, rank, size, stride, true))
     return THX_OK;
   THX_TRY(thx_tensor_plan_resize(self, rank, size, stride, &geometry));
   return thx_tensor_place(self, self->storage, &geometry);

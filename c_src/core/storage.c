@@ -5,11 +5,15 @@
 
 enum { RESIZING = -1 };
 
-static void set_memory(thx_storage *self, void *data, int64_t nbytes) {
+static void set_length(thx_storage *self, int64_t nbytes) {
   int shift = thx_element_shift(self->dtype);
-  self->data = data;
   __atomic_store_n(&self->size, nbytes >> shift, __ATOMIC_RELAXED);
   __atomic_store_n(&self->odd_bytes, nbytes & ((1 << shift) - 1), __ATOMIC_RELAXED);
+}
+
+static void set_memory(thx_storage *self, void *data, int64_t nbytes) {
+  self->data = data;
+  set_length(self, nbytes);
 }
 
 static thx_status check_nbytes(int64_t nbytes) {
@@ -181,6 +185,15 @@ static void end_resizing(thx_storage *self) { __atomic_store_n(&self->pins, 0, _
 
 /* ---- Resizing ---- */
 
+/* Other allocators are asked for exact sizes, as Torch7 asked them. */
+static bool is_amortised(const thx_storage *self) {
+  return self->allocator == &THDefaultAllocator || self->allocator == &thx_backend_allocator;
+}
+
+static bool has_capacity(const thx_storage *self, int64_t nbytes) {
+  return self->data == self->block && nbytes <= self->capacity && is_amortised(self);
+}
+
 /* Replaces the memory by `capacity` bytes that begin with the first `kept` of the old ones. */
 static thx_status move_memory(thx_storage *self, int64_t capacity, int64_t kept) {
   const THAllocator *allocator = self->allocator;
@@ -203,9 +216,8 @@ static thx_status move_memory(thx_storage *self, int64_t capacity, int64_t kept)
 static thx_status make_room(thx_storage *self, int64_t nbytes) {
   int64_t old = thx_storage_bytes(self);
   if (nbytes < old) return move_memory(self, nbytes, nbytes);
-  /* Other allocators are asked for exact sizes, as Torch7 asked them. */
-  if (self->allocator == &THDefaultAllocator || self->allocator == &thx_backend_allocator) {
-    if (self->data == self->block && nbytes <= self->capacity) return THX_OK;
+  if (has_capacity(self, nbytes)) return THX_OK;
+  if (is_amortised(self)) {
     int64_t ample = old + thx_min(old / 2, INT64_MAX - old);
     if (nbytes < ample && move_memory(self, ample, old) == THX_OK) return THX_OK;
   }
@@ -217,6 +229,14 @@ int thx_storage_is_resizable(const thx_storage *self) {
          (self->allocator->malloc || self->allocator->realloc);
 }
 
+bool thx_storage_extend(thx_storage *self, int64_t nbytes) {
+  /* The memory stays where it is, so a pin that arrives meanwhile is safe. */
+  bool can = (self->flag & TH_STORAGE_RESIZABLE) && nbytes >= 0 && has_capacity(self, nbytes) &&
+             __atomic_load_n(&self->pins, __ATOMIC_RELAXED) == 0;
+  if (can) set_length(self, nbytes);
+  return can;
+}
+
 thx_status thx_storage_resize(thx_storage *self, int64_t nbytes) {
   THX_TRY(thx_require(self, "storage"));
   THX_TRY(check_nbytes(nbytes));
@@ -226,7 +246,7 @@ thx_status thx_storage_resize(thx_storage *self, int64_t nbytes) {
   if (nbytes == thx_storage_bytes(self)) return THX_OK;
   THX_TRY(begin_resizing(self));
   thx_status status = make_room(self, nbytes);
-  if (status == THX_OK) set_memory(self, self->data, nbytes);
+  if (status == THX_OK) set_length(self, nbytes);
   end_resizing(self);
   return status;
 }

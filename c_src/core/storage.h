@@ -21,6 +21,8 @@ static inline bool thx_count_drop(int *count) {
 /* A resizable storage whose memory comes from `allocator`. */
 thx_storage *thx_storage_allocate(thx_dtype dtype, thx_device device, int64_t nbytes,
                                   const THAllocator *allocator, void *context);
+/* Grows to `nbytes` if the spare capacity allows it, and says whether it did. */
+bool thx_storage_extend(thx_storage *self, int64_t nbytes);
 /* Exchanges everything but the reference counts. */
 THX_MUST_CHECK thx_status thx_storage_swap(thx_storage *first, thx_storage *second);
 

@@ -47,6 +47,7 @@ thx_status thx_legacy_place(thx_tensor *self, thx_storage *storage, int64_t offs
                             const int64_t *size, const int64_t *stride) {
   thx_geometry geometry;
   THX_TRY(thx_require(self, "tensor"));
+  if (thx_quick_resize(self, storage, offset, rank, size, stride, true)) return THX_OK;
   THX_TRY(plan(self, rank, size, stride, &geometry));
   geometry.offset = offset;
   return thx_tensor_place(self, storage, &geometry);
@@ -152,7 +153,7 @@ thx_tensor *thx_legacy_new_clone(const thx_tensor *self) {
 }
 
 thx_tensor *thx_legacy_new_contiguous(thx_tensor *self) {
-  if (!self || !thx_tensor_is_contiguous(self, THX_FORMAT_CONTIGUOUS)) {
+  if (!self || !thx_legacy_is_contiguous(self)) {
     return thx_legacy_new_clone(self);
   }
   thx_tensor_retain(self);

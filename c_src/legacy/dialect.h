@@ -24,7 +24,7 @@ THX_MUST_CHECK THX_ALWAYS_INLINE thx_status thx_legacy_set_storage(thx_tensor *s
                                                                    int64_t offset, int64_t rank,
                                                                    const int64_t *size,
                                                                    const int64_t *stride) {
-  if (THX_LIKELY(self && thx_quick_resize(self, storage, offset, rank, size, stride)))
+  if (THX_LIKELY(self && thx_quick_resize(self, storage, offset, rank, size, stride, false)))
     return THX_OK;
   return thx_legacy_place(self, storage, offset, rank, size, stride);
 }
@@ -57,10 +57,16 @@ thx_tensor *thx_legacy_new_lists(thx_dtype dtype, thx_device device, thx_storage
 thx_storage *thx_legacy_new_list(int64_t count, const int64_t *values);
 thx_storage *thx_legacy_new_list_of(const thx_tensor *self, bool of_strides);
 
-/* ---- Queries. Those that answer yes or no take tensors that are not NULL. ---- */
+/* ---- Queries. Those that cannot fail take tensors that are not NULL. ---- */
 
 THX_MUST_CHECK thx_status thx_legacy_size(const thx_tensor *self, int dim, bool of_stride,
                                           long *value);
+static inline int64_t thx_legacy_numel(const thx_tensor *self) {
+  return self->nDimension > 0 ? thx_sizes_numel(self->nDimension, self->size) : 0;
+}
+static inline bool thx_legacy_is_contiguous(const thx_tensor *self) {
+  return thx_strides_are_row_major(self->nDimension, self->size, self->stride);
+}
 bool thx_legacy_is_same_size(const thx_tensor *self, const thx_tensor *other);
 bool thx_legacy_is_set_to(const thx_tensor *self, const thx_tensor *other);
 bool thx_legacy_is_size(const thx_tensor *self, const thx_storage *size);

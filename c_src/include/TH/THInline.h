@@ -30,6 +30,11 @@ THX_INLINE_HELPER const thx_storage *thx_inline_storage(const thx_tensor *self, 
   return self->thx_type == dtype && storage && storage->thx_direct == dtype + 1 ? storage : 0;
 }
 
+/* How many elements lie between the first and the last along `dim`. */
+THX_INLINE_HELPER size_t thx_inline_reach(const thx_tensor *self, int dim) {
+  return ((size_t)self->size[dim] - 1) * (size_t)self->stride[dim];
+}
+
 /* Sets `*at` to an element's index in the storage, or returns 0 if this is not the plain case. */
 THX_INLINE_HELPER int thx_inline_find(const thx_tensor *self, thx_dtype dtype, int rank,
                                       const long *index, size_t *at) {
@@ -41,19 +46,21 @@ THX_INLINE_HELPER int thx_inline_find(const thx_tensor *self, thx_dtype dtype, i
   for (d = 0; d < rank; d++) {
     if ((size_t)index[d] >= (size_t)self->size[d]) return 0;
     *at += (size_t)index[d] * (size_t)self->stride[d];
-    last += ((size_t)self->size[d] - 1) * (size_t)self->stride[d];
+    last += thx_inline_reach(self, d);
   }
   return last < (size_t)storage->size && *at < (size_t)storage->size;
 }
 
-/* Whether this is the plain case, with every element inside the storage. */
+/* Whether this is the plain case, with every element inside the storage. Two dimensions are
+ * counted before the loop, whose jumps would cost as much as the rest of the call. */
 THX_INLINE_HELPER int thx_inline_fits(const thx_tensor *self, thx_dtype dtype) {
   const thx_storage *storage;
   size_t last;
-  long d;
-  if (!self || (d = self->nDimension) <= 0 || !(storage = thx_inline_storage(self, dtype))) return 0;
-  last = (size_t)self->storageOffset;
-  while (d--) last += ((size_t)self->size[d] - 1) * (size_t)self->stride[d];
+  int d;
+  if (!self || self->nDimension <= 0 || !(storage = thx_inline_storage(self, dtype))) return 0;
+  last = (size_t)self->storageOffset + thx_inline_reach(self, 0);
+  if (__builtin_expect(self->nDimension > 1, 1)) last += thx_inline_reach(self, 1);
+  for (d = 2; __builtin_expect(d < self->nDimension, 0); d++) last += thx_inline_reach(self, d);
   return last < (size_t)storage->size;
 }
 

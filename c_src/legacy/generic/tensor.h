@@ -81,7 +81,7 @@ void THTensor_(freeCopyTo)(THTensor *self, THTensor *target) {
 /* ---- Queries ---- */
 
 ptrdiff_t THTensor_(nElement)(const THTensor *self) {
-  return IS_GIVEN(self, "tensor") ? thx_tensor_numel(SELF) : 0;
+  return IS_GIVEN(self, "tensor") ? thx_legacy_numel(SELF) : 0;
 }
 
 ptrdiff_t THTensor_(numel)(const THTensor *self) { return THTensor_(nElement)(self); }
@@ -95,7 +95,7 @@ THLongStorage *THTensor_(newStrideOf)(THTensor *self) {
 }
 
 int THTensor_(isContiguous)(const THTensor *self) {
-  return IS_GIVEN(self, "tensor") && thx_tensor_is_contiguous(SELF, THX_FORMAT_CONTIGUOUS);
+  return IS_GIVEN(self, "tensor") && thx_legacy_is_contiguous(SELF);
 }
 
 int THTensor_(isSameSizeAs)(const THTensor *self, const THTensor *other) {
