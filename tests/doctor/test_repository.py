@@ -369,6 +369,13 @@ def test_a_hostile_tree_is_read_without_being_run_or_changed(repository, doctor,
     assert sorted(os.listdir(folder)) == before
 
 
+def test_many_files_of_one_name(doctor):
+    files = {f"part{i}/utils.py": "import helpers" for i in range(500)}
+    files |= {f"more{i}/helpers.py": "import utils" for i in range(500)}
+    report = doctor({**files, "other.py": "import utils\nw.data.resize_(3)"})
+    assert found(report) == [("other.py:2", "data_resize")]
+
+
 def test_what_cannot_be_read_is_listed(repository, doctor, monkeypatch):
     repository.write({"private/a.py": "", "secret.py": ""})
 

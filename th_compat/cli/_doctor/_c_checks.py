@@ -9,8 +9,7 @@ from pathlib import PurePosixPath
 from th_compat._source_text import C_COMMENT_OR_STRING
 from th_compat.cli._doctor import _th_names
 from th_compat.cli._doctor._problems import Finding, Problem
-from th_compat.cli._doctor._python_files import nearest
-from th_compat.cli._doctor._tree import C_FILE, Tree, join
+from th_compat.cli._doctor._tree import C_FILE, Tree
 
 _INCLUDE = re.compile(
     r'[ \t]*#\s*(?:include|define\s+THC?_GENERIC_FILE)\s*[<"]([^>"\n]{1,200})[>"]'
@@ -68,12 +67,7 @@ class Sources:
         number, code, conditional = line
         if include := _INCLUDE.match(code):
             name = include[1]
-            beside = join(path.parent, name)
-            found = (
-                [beside]
-                if beside in self._tree.files
-                else nearest(path, self._tree.ending_in(name))
-            )
+            found = self._tree.nearest(path, name)
             if not conditional:
                 self._includes[path].update(found)
             if not found and _TORCH_HEADER.match(name) and not _th_names.has_header(name):

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from th_compat.cli._doctor._problems import Finding, Problem
-from th_compat.cli._doctor._python_files import dotted, nearest
-from th_compat.cli._doctor._tree import C_FILE, C_SOURCE, SCRIPT, Tree, join, line_at
+from th_compat.cli._doctor._python_files import dotted
+from th_compat.cli._doctor._tree import C_FILE, C_SOURCE, SCRIPT, Tree, line_at
 
 _CALL = re.compile(
     r"^[^#\n]*(?<!def )\bcreate_extension\s*\(\s*(?:name\s*=\s*)?(?:['\"]([\w.]+))?", re.M
@@ -71,8 +71,7 @@ def _read(tree: Tree, script: PurePosixPath, module: ast.Module, name: str, line
         extension.needs_cuda |= not cuda and _demands_cuda(node)
         text = node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
         if C_FILE.search(text) and _PLAIN_PATH.fullmatch(text) and isinstance(node, ast.Constant):
-            exact = join(script.parent, text)
-            found = [exact] if exact in tree.files else nearest(script, tree.ending_in(text))
+            found = tree.nearest(script, text)
             (extension.cuda_files if cuda else extension.cpu_files).update(found)
             if not found and id(node) in listed and "/" in text and ".." not in text:
                 finding = Finding(script, node.lineno, Problem.MISSING_FILE, text)

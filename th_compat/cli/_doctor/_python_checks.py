@@ -174,8 +174,7 @@ def _check_imports(tree: Tree, path: PurePosixPath, nodes: list[ast.AST]) -> Ite
         first = statement.module.partition(".")[0]
         forms = (f"{first}.py", f"{first}/__init__.py")
         if is_package and first not in path.parts and path.parent.parts:
-            found = {file for form in forms for file in tree.ending_in(form)}
-            if found and found <= {path.parent / form for form in forms}:
+            if any(tree.ending_in(form) == [path.parent / form] for form in forms):
                 yield statement.line, Problem.IMPLICIT_IMPORT, statement.module
 
 

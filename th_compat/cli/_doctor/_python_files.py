@@ -71,14 +71,6 @@ def imports(nodes: Iterable[ast.AST]) -> Iterator[Import]:
             yield Import(node.lineno, node.level, node.module or "", names)
 
 
-def nearest(origin: PurePosixPath, candidates: list[PurePosixPath]) -> list[PurePosixPath]:
-    """Return those that share the most folders with `origin`."""
-    for folder in origin.parents:
-        if close := [path for path in candidates if path.is_relative_to(folder)]:
-            return close
-    return []
-
-
 def resolve(tree: Tree, origin: PurePosixPath, statement: Import) -> set[PurePosixPath]:
     """Return the files that the import runs. Any folder may be on an old project's sys.path."""
     found: set[PurePosixPath] = set()
@@ -89,7 +81,7 @@ def resolve(tree: Tree, origin: PurePosixPath, statement: Import) -> set[PurePos
                 path = join(origin.parent, "../" * (statement.level - 1) + relative)
                 found.update([path] if path in tree.files else [])
             elif not re.match(r"(torch|numpy|os|sys)\b", name):
-                found.update(nearest(origin, tree.ending_in(relative)))
+                found.update(tree.nearest(origin, relative))
     return found | {init for path in found for init in packages(tree, path, origin)}
 
 

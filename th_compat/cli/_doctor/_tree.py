@@ -22,6 +22,9 @@ _NOT_THE_PROJECTS = {".git", ".hg", ".tox", "__pycache__", "node_modules", "site
 _SETUPTOOLS_OUTPUT = re.compile(r"lib$|(lib|temp|bdist)\.")
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _MOST_BYTES = 32 << 20
+_MOST_GUESSES = 4  # or a thousand files called utils.py would each depend on all the others
+
+_Parts = tuple[str, ...]
 
 
 def join(folder: PurePosixPath, relative: str) -> PurePosixPath:
@@ -44,9 +47,12 @@ class Tree:
             self.root = path
             files = sorted(self._walk(), key=str)
         self.files = dict.fromkeys(files)
-        self._by_name: dict[str, list[PurePosixPath]] = defaultdict(list)
+        self._by_ending: dict[_Parts, list[PurePosixPath]] = defaultdict(list)
         for file in files:
-            self._by_name[file.name].append(file)
+            for ending in {file.parts[-1:], file.parts[-2:]}:
+                self._by_ending[ending].append(file)
+        self._matches_of: dict[str, dict[_Parts, list[PurePosixPath]]] = {}
+        self._of_kind: dict[re.Pattern[str], list[PurePosixPath]] = {}
 
     def _walk(self) -> Iterator[PurePosixPath]:
         pending = [PurePosixPath()]  # not os.walk, which recurses before Python 3.12
@@ -71,13 +77,34 @@ class Tree:
         self.unreadable.append(Finding(path, 1, Problem.UNREADABLE, error.strerror or ""))
 
     def of_kind(self, kind: re.Pattern[str]) -> list[PurePosixPath]:
-        return [file for file in self.files if kind.search(file.name)]
+        if kind not in self._of_kind:
+            self._of_kind[kind] = [file for file in self.files if kind.search(file.name)]
+        return self._of_kind[kind]
+
+    def _matches(self, relative: str) -> dict[_Parts, list[PurePosixPath]]:
+        """Map each folder to the files below it whose paths end in `relative`."""
+        if relative not in self._matches_of:
+            parts = tuple(part for part in relative.split("/") if part not in ("", ".", ".."))
+            matches = self._matches_of[relative] = {}
+            for file in self._by_ending.get(parts[-2:], ()):
+                if file.parts[-len(parts) :] == parts:
+                    for depth in range(len(file.parts)):
+                        matches.setdefault(file.parts[:depth], []).append(file)
+        return self._matches_of[relative]
 
     def ending_in(self, relative: str) -> list[PurePosixPath]:
         """Return the files that `relative` names when it starts from some folder of the tree."""
-        parts = tuple(part for part in relative.split("/") if part not in ("", ".", ".."))
-        candidates = self._by_name.get(parts[-1], []) if parts else []
-        return [file for file in candidates if file.parts[-len(parts) :] == parts]
+        return self._matches(relative).get((), [])
+
+    def nearest(self, origin: PurePosixPath, relative: str) -> list[PurePosixPath]:
+        """Return what `origin` most likely means by `relative`, whose search path is unknown."""
+        if matches := self._matches(relative):
+            if (beside := join(origin.parent, relative)) in self.files:
+                return [beside]
+            for depth in reversed(range(len(origin.parts))):
+                if close := matches.get(origin.parts[:depth]):
+                    return close[:_MOST_GUESSES]
+        return []
 
     def data(self, path: PurePosixPath) -> bytes:
         try:
