@@ -281,6 +281,12 @@ def test_cuda_problems_block_only_with_a_gpu(doctor, files, expected):
     assert (doctor()["ok"], doctor(gpu=True)["ok"]) == (True, False)
 
 
+def test_torchs_library_is_a_problem_only_outside_create_extension(doctor):
+    assert doctor({"build.py": BUILD + "objects = [torch_lib + '/libATen.so']"})["findings"] == []
+    report = doctor({"build.py": BUILD + "os.environ['TH'] = torch_lib + '/libATen.so'"})
+    assert (found(report), report["ok"]) == ([("build.py:11", "torch_library")], False)
+
+
 def test_cmake(doctor):
     text = "cmake_minimum_required(VERSION 2.8)\nfind_library(TH_LIBRARY\n  NAMES ATen\n)"
     report = doctor({"CMakeLists.txt": text, "new.cmake": "cmake_minimum_required(VERSION 3.10)"})

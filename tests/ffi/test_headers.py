@@ -128,6 +128,7 @@ def test_a_messy_header_builds_in_an_ascii_locale(project):
         ("int a(void);\n#include <gone.h>", r"lib\.h:2.*gone\.h"),
         ("#if 1\nint a(void);", r"lib\.h:1.*unterminated"),
         ("int a(void)", r"lib\.h"),
+        ("struct { int a; } h(void);", r"lib\.h: .* in h: unknown type name"),
         (b"\x7fELF\x02\x01\x00\x00", r"lib\.h is not a header"),
     ],
 )

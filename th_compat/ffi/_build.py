@@ -11,7 +11,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from typing import Any
 
-from cffi import FFI
+from cffi import FFI, CDefError, VerificationError
 
 from th_compat.ffi import _build_ext, _options
 from th_compat.ffi._declarations import declare
@@ -59,6 +59,13 @@ def _split_name(name: str) -> list[str]:
     return name.split(".")
 
 
+def _guards(ffi: FFI, headers: list[Path]) -> str:
+    try:
+        return guarded_source(ffi)
+    except VerificationError as error:  # a prototype has a type that C gives no way to name
+        raise CDefError(f"{', '.join(map(str, headers))}: {error}") from None
+
+
 def _write_package(base: Path, parts: list[str], module: str) -> None:
     folder = base
     for part in parts:
@@ -98,7 +105,7 @@ def create_extension(
     ffi = Extension(base.joinpath(*parts, f"{module}.so"), verbose)
     ffi.cdef(type_declarations())
     declare(ffi, text, keywords, _options.library_includes(with_cuda))
-    source = text + _options.definitions(with_cuda) + guarded_source(ffi)
+    source = text + _options.definitions(with_cuda) + _guards(ffi, header_paths)
     ffi.set_source(f"{name}.{module}" if package else module, source, **keywords)
 
     _build_ext.install()

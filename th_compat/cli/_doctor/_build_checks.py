@@ -36,8 +36,10 @@ def check_script(path: PurePosixPath, text: str) -> Iterator[Finding]:
             for compiler in _COMPILER.findall(line):
                 if shutil.which(compiler) is None:
                     yield Finding(path, number, Problem.MISSING_COMPILER, compiler)
-        if library := _TORCH_LIBRARY.search(line):
-            yield Finding(path, number, Problem.TORCH_LIBRARY, library[0].split()[-1])
+        # create_extension mends its own arguments, but not what a script hands to another build.
+        if (library := _TORCH_LIBRARY.search(line)) and (path.suffix != ".py" or "environ" in line):
+            name, is_search = library[0].split()[-1], library[0].startswith("NAMES")
+            yield Finding(path, number, Problem.TORCH_LIBRARY, name, conditional=is_search)
         if version := _OLD_CMAKE.search(line):
             yield Finding(path, number, Problem.OLD_CMAKE, version[1])
 

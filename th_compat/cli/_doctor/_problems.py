@@ -44,7 +44,7 @@ class Problem(Enum):
         "Change it to the plain name (nvcc, gcc), or make that path a link to today's compiler.",
     )
     TORCH_LIBRARY = (
-        False,
+        True,
         "The build looks for old torch's own library, which is gone",
         "Give it the path that `th-compat config --library` prints; with CMake, set the variable "
         "by -D, and its include folder to the first of `th-compat config --cflags`.",

@@ -173,9 +173,9 @@ def _check_imports(tree: Tree, path: PurePosixPath, nodes: list[ast.AST]) -> Ite
                 yield statement.line, Problem.REMOVED_MODULE, f"{name}: use {fix}"
         first = statement.module.partition(".")[0]
         forms = (f"{first}.py", f"{first}/__init__.py")
-        if is_package and first not in path.parts and path.parent.parts:
-            if any(tree.ending_in(form) == [path.parent / form] for form in forms):
-                yield statement.line, Problem.IMPLICIT_IMPORT, statement.module
+        only_beside = any(tree.ending_in(form) == [path.parent / form] for form in forms)
+        if is_package and only_beside and first not in path.parts and path.parent.parts:
+            yield statement.line, Problem.IMPLICIT_IMPORT, statement.module
 
 
 def syntax_finding(path: PurePosixPath, error: SyntaxError) -> Finding:
