@@ -335,6 +335,13 @@ def test_the_text_gives_place_cause_and_fix(repository, capsys):
     assert text.endswith("Blocked by 1 problem; 12 warnings.\n")
 
 
+def test_a_reader_that_stops_early(repository):
+    repository.write({"train.py": "a = loss.data[0]\n" * 1000})
+    pipeline = '"$0" -m th_compat doctor --json . | head -1'
+    result = repository.command("sh", "-c", pipeline, sys.executable)
+    assert (result.stdout, result.stderr) == ("{\n", "")
+
+
 def test_a_path_that_does_not_exist(tmp_path, capsys):
     assert main(["doctor", str(tmp_path / "gone")]) == 2
     assert "No such file or directory" in capsys.readouterr().err

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -38,5 +39,8 @@ def run(options: argparse.Namespace) -> int:
             print(f"th-compat doctor: {error.strerror}: {str(options.path)!r}", file=sys.stderr)
             return 2
         text = _report.repository_text(report)
-    print(json.dumps(report, indent=2) if options.json else _report.printable(text))
+    try:
+        print(json.dumps(report, indent=2) if options.json else _report.printable(text), flush=True)
+    except BrokenPipeError:  # as under `head`; Python would try to flush again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0 if report["ok"] else 1
