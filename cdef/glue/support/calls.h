@@ -3,6 +3,12 @@
 
 #include <string.h>
 
+/* These are private to cffi. emit.py checks that the wrappers still use them as assumed here. */
+#if !defined(_cffi_to_c_int) || !defined(_cffi_from_c_int) || !defined(_cffi_to_c_i32) || \
+    !defined(_cffi_to_c_i64) || !defined(_cffi_restore_errno) || !defined(_cffi_save_errno)
+#error "this release of cffi lacks a macro that th_compat overrides: build with another release"
+#endif
+
 /* cffi would drop the GIL around every call. Keeping it is faster, and it is what makes one
  * thread's resize_ safe beside another's: long work drops the GIL itself, through thx_host_lock.
  * It also lets the glue raise a Python exception, which the wrapper then passes on. */
