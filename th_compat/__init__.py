@@ -49,7 +49,7 @@ from th_compat._ops.legacy import TENSOR_TYPES as _TENSORS
 from th_compat._ops.sparse import sparse_coo_tensor
 from th_compat._ops.views import VIEW_COPIES as _COPIES
 from th_compat._ops.views import as_function as _as_function
-from th_compat._ops.views import view_as_complex, view_as_real
+from th_compat._ops.views import split, view_as_complex, view_as_real
 from th_compat._paths import get_include, library_path
 from th_compat._storage import TYPED_STORAGES as _STORAGES
 from th_compat._storage import TypedStorage, UntypedStorage
@@ -93,7 +93,6 @@ narrow = _as_function(Tensor.narrow)
 permute = _as_function(Tensor.permute)
 reshape = _as_function(Tensor.reshape)
 select = _as_function(Tensor.select)
-split = _as_function(Tensor.split)
 split_with_sizes = _as_function(Tensor.split_with_sizes)
 squeeze = _as_function(Tensor.squeeze)
 t = _as_function(Tensor.t)

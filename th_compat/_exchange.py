@@ -5,11 +5,11 @@ Each `borrow_` function returns a new C tensor, or NULL with the C error set.
 
 from __future__ import annotations
 
-import functools
 import operator
+import sys
 
-from th_compat import _dtype
-from th_compat._lib import Pointer, ffi, given, lib
+from th_compat import _device, _dtype
+from th_compat._lib import Pointer, ffi, given, last_error, lib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,31 +19,37 @@ DLPACK_VERSION = (1, 0)
 DLPACK_CPU, DLPACK_CUDA = 1, 2
 
 
-@functools.cache
-def _numpy() -> Any:
-    import numpy
+class _NumpyDtypes(dict[int, object]):
+    """NumPy's dtype for each of our codes. Filled on demand, since that imports NumPy."""
 
-    return numpy
+    def __missing__(self, code: int) -> object:
+        import numpy
 
-
-@functools.cache
-def _numpy_dtype(dtype: _dtype.dtype) -> Any:
-    if dtype is not _dtype.bfloat16:
-        return _numpy().dtype(dtype._name)
-    try:
-        import ml_dtypes
-    except ImportError:
-        raise TypeError(
-            "NumPy has no bfloat16: install ml_dtypes, or convert with .float() first"
-        ) from None
-    return _numpy().dtype(ml_dtypes.bfloat16)
+        dtype = _dtype.BY_CODE[code]
+        if dtype is not _dtype.bfloat16:
+            return self.setdefault(code, numpy.dtype(dtype._name))
+        try:
+            import ml_dtypes
+        except ImportError:
+            raise TypeError(
+                "NumPy has no bfloat16: install ml_dtypes, or convert with .float() first"
+            ) from None
+        return self.setdefault(code, numpy.dtype(ml_dtypes.bfloat16))
 
 
-@functools.cache
-def _element_type(numpy_dtype: Any) -> _dtype.dtype:
-    if not numpy_dtype.isnative:
-        raise ValueError(f"the byte order of {numpy_dtype} is not this machine's: pass a copy")
-    return _dtype.as_dtype(numpy_dtype)
+class _ElementCodes(dict[object, int]):
+    """Our code for each of NumPy's dtypes."""
+
+    def __missing__(self, numpy_dtype: Any) -> int:
+        if not numpy_dtype.isnative:
+            raise ValueError(f"the byte order of {numpy_dtype} is not this machine's: pass a copy")
+        return self.setdefault(numpy_dtype, _dtype.as_dtype(numpy_dtype)._code)
+
+
+_NUMPY_DTYPES = _NumpyDtypes()
+_ELEMENT_CODES = _ElementCodes()
+_from_array = lib.thx_glue_from_array
+_lend = lib.thx_glue_lend
 
 
 def native_dtype(foreign: Any) -> _dtype.dtype:
@@ -60,9 +66,10 @@ def borrowable(array: Any) -> Any:
 
 
 def borrow_array(array: Any) -> Pointer:
-    if not isinstance(array, _numpy().ndarray):
+    numpy = sys.modules.get("numpy")
+    if numpy is None or not isinstance(array, numpy.ndarray):
         raise TypeError(f"expected np.ndarray (got {type(array).__name__})")
-    return lib.thx_glue_from_array(array, _element_type(array.dtype)._code)
+    return _from_array(array, _ELEMENT_CODES[array.dtype])
 
 
 def borrow_buffer(buffer: Any, dtype: _dtype.dtype, count: int, offset: int) -> Pointer:
@@ -70,6 +77,8 @@ def borrow_buffer(buffer: Any, dtype: _dtype.dtype, count: int, offset: int) -> 
     try:
         with memoryview(buffer) as view:
             read_only, nbytes = view.readonly, view.nbytes
+            if "O" in view.format.split(":")[0]:  # writing to these would crash the interpreter
+                raise ValueError("a buffer of Python objects cannot be viewed as numbers")
     except TypeError:
         raise ValueError(f"{type(buffer).__name__} has no buffer protocol") from None
     if not 0 <= offset <= nbytes:
@@ -102,26 +111,23 @@ def borrow_dlpack(source: Any) -> Pointer:
 class _Loan:
     """The base of a NumPy view of a tensor, which pins the memory for as long as it lives."""
 
-    __slots__ = ("__array_interface__", "pin")
+    __slots__ = ("__array_struct__",)
 
-    __array_interface__: dict[str, Any]
-    pin: object
+    __array_struct__: object
 
 
-def lend_array(tensor: Pointer, dtype: _dtype.dtype) -> Any:
-    element = _numpy_dtype(dtype)
-    is_extension = dtype is _dtype.bfloat16
+def lend_array(tensor: Pointer) -> Any:
     loan = _Loan()
-    loan.pin, data, shape, strides = given(lib.thx_glue_lend(tensor))
-    loan.__array_interface__ = {
-        "version": 3,
-        "typestr": "u2" if is_extension else element.str,
-        "data": data,
-        "shape": shape,
-        "strides": strides,
-    }
-    array = _numpy().asarray(loan)
-    return array.view(element) if is_extension else array
+    loan.__array_struct__ = capsule = _lend(tensor, _NUMPY_DTYPES)
+    if capsule is not None:
+        return sys.modules["numpy"].asarray(loan)
+    place = lib.thx_tensor_device(tensor)
+    if place == _device.CPU:
+        raise last_error()
+    raise TypeError(
+        f"can't convert {_device.device_of(place)} device type tensor to numpy. "
+        "Use Tensor.cpu() to copy the tensor to host memory first."
+    )
 
 
 def lend_capsule(tensor: Pointer, versioned: bool, is_copy: bool) -> object:

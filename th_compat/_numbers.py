@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Sequence
 
@@ -12,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_SURELY_FITS = 1 << 20  # elements
 _DEFAULT_DTYPES: dict[type, _dtype.dtype] = {
     bool: _dtype.bool_,
     int: _dtype.int64,
@@ -56,8 +58,23 @@ def _is_nested(value: object) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, (str, bytes))
 
 
+def _leading_shape(data: Any) -> list[int]:
+    """Return the shape that the first item at each depth implies."""
+    shape: list[int] = []
+    while _is_nested(data):
+        if len(shape) == lib.THX_MAX_RANK:  # which also ends a list that holds itself
+            raise ValueError(f"too many dimensions: a tensor has at most {lib.THX_MAX_RANK}")
+        shape.append(len(data))
+        data = data[0] if shape[-1] else None
+    return [*shape, *getattr(data, "shape", ())] if is_array(data) else shape
+
+
 def _flatten(data: object) -> tuple[list[int], list[Any], list[object]]:
     """Return the shape of nested data, its numbers, and the dtypes of the arrays within it."""
+    expected = _leading_shape(data)
+    # Lists that repeat one row, and ranges, can describe more than fits: fail before listing it.
+    if math.prod(expected) > _SURELY_FITS:
+        owned(lib.thx_glue_empty(expected, _dtype.int64._code, _device.CPU, 0))
     shape: list[int] = []
     level: list[Any] = [data]
     array_dtypes: list[object] = []
@@ -67,11 +84,10 @@ def _flatten(data: object) -> tuple[list[int], list[Any], list[object]]:
             level = [item.tolist() if is_array(item) else item for item in level]
             if not _is_nested(level[0]):
                 break
-        if len(shape) == lib.THX_MAX_RANK:
-            raise ValueError(f"too many dimensions: a tensor has at most {lib.THX_MAX_RANK}")
         shape.append(len(level[0]))
         level = _next_level(level, shape)
-    return shape, level, array_dtypes
+    # An empty array's lists end at its first size of 0.
+    return (expected if is_array(data) and not level else shape), level, array_dtypes
 
 
 def _next_level(rows: list[Any], shape: list[int]) -> list[Any]:
@@ -107,7 +123,9 @@ def _infer_dtype(data: object, numbers: list[Any], has_arrays: bool) -> _dtype.d
 def from_nested(data: Any, dtype: _dtype.dtype | None, device: int) -> Pointer:
     """Return a temporary C tensor with a copy of a number, nested sequences or a NumPy array."""
     numpy = sys.modules.get("numpy")
-    if numpy is not None and isinstance(data, numpy.ndarray):
+    is_ndarray = numpy is not None and isinstance(data, numpy.ndarray)
+    # With a dtype to convert to, an array of a type that we lack is read number by number.
+    if is_ndarray and (dtype is None or _dtype.find_dtype(data.dtype.newbyteorder("="))):
         source = owned(_exchange.borrow_array(_exchange.borrowable(data)))
         code = lib.thx_tensor_dtype(source) if dtype is None else dtype._code
         return owned(lib.thx_glue_clone(source, code, device, 0))

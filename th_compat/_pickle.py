@@ -31,6 +31,9 @@ def reduce_tensor(tensor: Tensor) -> tuple[Any, ...]:
         parts = tensor._indices(), tensor._values(), tuple(tensor.shape), tensor.is_coalesced()  # type: ignore[attr-defined]
         return load_sparse, (FORMAT_VERSION, *parts)
     view = tensor.detach()  # which no other thread can change
+    if type(tensor) is not Tensor:
+        state = getattr(tensor, "__dict__", None) or None
+        return load_subclass, (FORMAT_VERSION, type(tensor), view), state
     view.data_ptr()  # refuses a tensor that does not fit its storage, as loading it would
     geometry = view.storage_offset(), tuple(view.shape), view.stride()
     names = view.names if view.has_names() else None
@@ -94,6 +97,15 @@ def load_tensor(
     code, memory = _dtype.as_dtype(str(dtype))._code, _checked(storage)._ptr
     pointer = lib.thx_tensor_on_storage(code, memory, offset, len(sizes), sizes, strides)
     return tensor_from_pointer(pointer, named)
+
+
+@_loader
+def load_subclass(kind: type[Tensor], plain: Tensor) -> Tensor:
+    if not isinstance(plain, Tensor):
+        raise TypeError(f"expected a tensor, not {type(plain).__name__}")
+    tensor = Tensor.__new__(kind, plain)
+    tensor._names = plain._names
+    return tensor
 
 
 @_loader

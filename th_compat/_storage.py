@@ -6,7 +6,7 @@ import operator
 import weakref
 from collections.abc import Iterator
 
-from th_compat import _device, _dtype, _numbers
+from th_compat import _device, _dtype, _exchange, _numbers
 from th_compat._lib import NULL, Pointer, address, as_ctypes, check, ffi, last_error, lib, owned
 
 TYPE_CHECKING = False
@@ -75,6 +75,11 @@ class Storage:
         """Where the memory is."""
         return _device.device_of(lib.thx_storage_device(self._ptr))
 
+    @property
+    def is_cuda(self) -> bool:
+        """Whether the memory is on a cuda device."""
+        return self.device.type == "cuda"
+
     def nbytes(self) -> int:
         """Return the size in bytes."""
         nbytes: int = lib.thx_storage_nbytes(self._ptr)
@@ -135,7 +140,16 @@ class Storage:
         return bytes(ffi.buffer(lib.thx_storage_data(copy), lib.thx_storage_nbytes(copy)))
 
     def __getitem__(self, index: int | slice) -> Any:
-        return _numbers.to_nested(self._part(index))
+        """Return an element, or for a slice a fixed storage that views and pins this one."""
+        part = self._part(index)
+        if not isinstance(index, slice):
+            return _numbers.to_nested(part)
+        if index.step not in (None, 1):
+            raise RuntimeError(f"a storage can be sliced only with a step of 1, not {index.step}")
+        if self.device.type == "meta":
+            return type(self)(lib.thx_tensor_numel(part), device="meta")
+        view = owned(_exchange.borrow_dlpack(_exchange.lend_capsule(part, True, False)))
+        return self._adopt(lib.thx_glue_storage(view))
 
     def __setitem__(self, index: int | slice, value: Any) -> None:
         _numbers.fill(self._part(index), value)
@@ -151,7 +165,8 @@ class Storage:
 
     def __repr__(self) -> str:
         count = len(self)
-        shown = [] if self.device.type == "meta" else self[:_REPR_ELEMENTS]
+        leading = self._part(slice(_REPR_ELEMENTS))
+        shown = [] if self.device.type == "meta" else _numbers.to_nested(leading)
         lines = [f" {value}" for value in shown] + ["..."] * (len(shown) < count)
         title = f"[th_compat.{type(self).__name__}(device={self.device}) of size {count}]"
         return "\n".join([*lines, title])

@@ -40,15 +40,19 @@ class Tensor(Resizing, Export):
     __slots__ = ()
 
     def __new__(cls, *args: Any, device: object = None) -> Tensor:
-        made = construct(args, _dtype.float32, _device.device_code(device))
+        if len(args) == 1 and isinstance(args[0], Tensor) and device is None:
+            made = tensor_from_pointer(lib.thx_tensor_alias(args[0]._ptr))  # whatever its type
+        else:
+            made = construct(args, _dtype.float32, _device.device_code(device))
         tensor = object.__new__(cls)
         tensor._ptr, made._ptr = made._ptr, NULL
         tensor._shape = tensor._strides = tensor._names = None
         return tensor
 
-    def new(self, *args: Any) -> Tensor:
+    def new(self, *args: Any, device: object = None) -> Tensor:
         """Return a tensor of this dtype and device, from sizes, data, a storage or a tensor."""
-        return construct(args, self.dtype, _device.device_code(self.device))
+        place = _device.device_code(self.device if device is None else device)
+        return construct(args, self.dtype, place)
 
     def type(self, dtype: Any = None, non_blocking: builtins.bool = False) -> Any:
         """Return the type's name, such as "torch.FloatTensor", or convert to a type or dtype."""
@@ -80,6 +84,14 @@ class Tensor(Resizing, Export):
     def dense_dim(self) -> builtins.int:
         """Return the number of dimensions that are not sparse."""
         return self.dim() - self.sparse_dim()
+
+    def indices(self) -> Tensor:
+        """Return the indices of a coalesced sparse tensor, one column per entry."""
+        raise RuntimeError("indices expected sparse coordinate tensor layout but got Strided")
+
+    def values(self) -> Tensor:
+        """Return the values of a coalesced sparse tensor, one row per entry."""
+        raise RuntimeError("values expected sparse tensor layout but got Strided")
 
     def to_dense(self) -> Tensor:
         """Return a strided tensor with the same elements: itself, unless it is sparse."""
@@ -118,7 +130,11 @@ class Tensor(Resizing, Export):
         result = getattr(self._comparable(), method)(other)
         if result is NotImplemented:
             return result
-        return tensor_from_pointer(_exchange.borrow_array(result.__array__().copy()))
+        return tensor_from_pointer(_exchange.borrow_array(result.__array__())).clone()
+
+    def __contains__(self, element: object) -> builtins.bool:
+        matches = self._compare("__eq__", element)
+        return matches is not NotImplemented and builtins.bool(matches.numpy().any())
 
     def _comparable(self) -> Any:
         return (self.float() if self.dtype is _dtype.bfloat16 else self).numpy()

@@ -30,8 +30,14 @@ def _array(values: Shape, what: str) -> tuple[Pointer, int]:
 
 
 def _change(tensor: Tensor, function: Any, *args: object) -> None:
-    function(pointer_of(tensor, "the tensor"), *args)
-    tensor._shape = tensor._strides = None
+    pointer = pointer_of(tensor, "the tensor")
+    tensor._shape = tensor._strides = None  # before and after, for the reasons in Tensor.set_
+    try:
+        function(pointer, *args)
+    finally:
+        tensor._shape = tensor._strides = None
+    if not tensor.has_names():  # as after a change of rank
+        tensor._names = None
 
 
 def THTensor_free(self: Tensor | None) -> None:

@@ -1,5 +1,6 @@
 #include "glue/support/objects.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 
 #include "glue/exchange.h"
@@ -20,6 +21,17 @@ static const uint8_t dlpack_codes[THX_DTYPE_COUNT] = {
     [THX_DTYPE_ComplexDouble] = DL_COMPLEX,
 };
 
+/* What __array_struct__ points to. The buffer protocol is not in the stable ABI of Python 3.10. */
+typedef struct {
+  int two, rank;
+  char kind;
+  int item_size, flags;
+  intptr_t *size, *byte_stride;
+  void *data;
+  PyObject *dtype;
+} array_interface;
+enum { ARRAY_NATIVE = 0x200, ARRAY_WRITEABLE = 0x400, ARRAY_HAS_DTYPE = 0x800 };
+
 static const char VERSIONED[] = "dltensor_versioned", UNVERSIONED[] = "dltensor";
 
 static void *raise_error(PyObject *error_class, const char *message) {
@@ -29,10 +41,11 @@ static void *raise_error(PyObject *error_class, const char *message) {
 
 /* ---- Lending ---- */
 
-/* The consumer is given one of the two headers. */
+/* The consumer is given one of the three headers. */
 typedef struct {
   dl_versioned versioned;
   dl_unversioned unversioned;
+  array_interface array;
   thx_storage *pinned; /* NULL when there are no elements */
   int64_t dims[];
 } loan;
@@ -110,23 +123,37 @@ py_object thx_glue_to_dlpack(const thx_tensor *self, int versioned, int is_copy)
   return 0;
 }
 
-py_object thx_glue_lend(const thx_tensor *self) {
-  loan *lent = new_loan(self);
-  PyObject *pin = lent ? new_capsule(lent, true) : NULL;
-  if (!pin) return 0;
+static void end_array_loan(PyObject *capsule) {
+  end_loan((loan *)((char *)PyCapsule_GetPointer(capsule, NULL) - offsetof(loan, array)));
+}
+
+py_object thx_glue_lend(const thx_tensor *self, py_object numpy_dtypes) {
+  _Static_assert(sizeof(intptr_t) == sizeof(int64_t), "NumPy reads the loan's own sizes");
+  if (thx_tensor_device(self) != THX_DEVICE_CPU) return 0;
+  PyObject *code = PyLong_FromLong(thx_tensor_dtype(self));
+  PyObject *dtype = code ? PyObject_GetItem(OBJECT(numpy_dtypes), code) : NULL;
+  Py_XDECREF(code);
+  Py_XDECREF(dtype); /* the table keeps it */
+  loan *lent = dtype ? new_loan(self) : NULL;
+  if (!lent) return 0;
   const dl_tensor *tensor = &lent->versioned.tensor;
-  int64_t steps[THX_MAX_RANK];
-  for (int d = 0; d < tensor->rank; d++) {
+  for (int64_t *step = tensor->stride; step < tensor->stride + tensor->rank; step++) {
     /* Only a stride that is never stepped along can overflow. */
-    if (__builtin_mul_overflow(tensor->stride[d], tensor->bits / 8, &steps[d])) steps[d] = 0;
+    if (__builtin_mul_overflow(*step, tensor->bits / 8, step)) *step = 0;
   }
-  /* NumPy takes NULL for "no memory", even in an empty array. */
-  uintptr_t address = (uintptr_t)(tensor->data ? tensor->data : lent);
-  PyObject *read_only = lent->versioned.flags & DL_READ_ONLY ? Py_True : Py_False;
-  PyObject *shape = thx_glue_int_tuple(tensor->rank, tensor->size);
-  PyObject *strides = shape ? thx_glue_int_tuple(tensor->rank, steps) : NULL;
-  return (py_object)Py_BuildValue("N(KO)NN", pin, (unsigned long long)address, read_only, shape,
-                                  strides);
+  bool read_only = lent->versioned.flags & DL_READ_ONLY;
+  lent->array = (array_interface){
+      .two = 2,
+      .rank = tensor->rank,
+      .item_size = tensor->bits / 8,
+      .flags = ARRAY_NATIVE | ARRAY_HAS_DTYPE | (read_only ? 0 : ARRAY_WRITEABLE),
+      .size = (intptr_t *)tensor->size,
+      .byte_stride = (intptr_t *)tensor->stride,
+      .data = tensor->data ? tensor->data : lent, /* NumPy takes NULL for "allocate" */
+      .dtype = dtype};
+  PyObject *capsule = PyCapsule_New(&lent->array, NULL, end_array_loan);
+  if (!capsule) end_loan(lent);
+  return (py_object)capsule;
 }
 
 /* ---- Borrowing ---- */
@@ -173,15 +200,20 @@ static thx_tensor *plan_layout(const foreign_array *array) {
 
 static thx_tensor *borrow(const foreign_array *array, PyObject *owner) {
   thx_tensor *plan = plan_layout(array), *tensor = NULL;
-  if (!plan) return NULL;
-  thx_storage *storage = thx_storage_wrap(
-      array->dtype, array->device, array->data, thx_storage_nbytes(thx_tensor_storage(plan)),
-      &owner_allocator, owner, array->read_only ? THX_WRAP_READ_ONLY : 0);
+  /* Python frees nested tuples without deep recursion, so an import of an export of an import...
+   * can be of any length. */
+  PyObject *held = plan ? PyTuple_Pack(1, owner) : NULL;
+  thx_storage *storage =
+      held ? thx_storage_wrap(array->dtype, array->device, array->data,
+                              thx_storage_nbytes(thx_tensor_storage(plan)), &owner_allocator, held,
+                              array->read_only ? THX_WRAP_READ_ONLY : 0)
+           : NULL;
   if (storage) {
-    Py_INCREF(owner);
     tensor = thx_tensor_on_storage(array->dtype, storage, 0, array->rank, thx_tensor_sizes(plan),
                                    thx_tensor_strides(plan));
     thx_storage_free(storage);
+  } else {
+    Py_XDECREF(held);
   }
   thx_tensor_free(plan);
   return tensor;
@@ -192,16 +224,6 @@ thx_tensor *thx_glue_from_memory(py_object owner, void *data, int64_t count, thx
   return borrow(&(foreign_array){data, dtype, THX_DEVICE_CPU, read_only, 1, &count, NULL},
                 OBJECT(owner));
 }
-
-/* What __array_struct__ points to. The buffer protocol is not in the stable ABI of Python 3.10. */
-typedef struct {
-  int two, rank;
-  char kind;
-  int item_size, flags;
-  intptr_t *size, *byte_stride;
-  void *data;
-} array_interface;
-enum { ARRAY_WRITEABLE = 0x400 };
 
 static thx_tensor *borrow_interface(const array_interface *given, thx_dtype dtype,
                                     PyObject *owner) {

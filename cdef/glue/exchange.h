@@ -2,8 +2,9 @@
 
 /* These two give None if the core fails. What they lend stays pinned until the borrower lets go. */
 py_object thx_glue_to_dlpack(const thx_tensor *self, int versioned, int is_copy);
-/* A capsule that holds the pin, and the data, shape and strides of NumPy's array interface. */
-py_object thx_glue_lend(const thx_tensor *self);
+/* A capsule for NumPy's __array_struct__. `numpy_dtypes` maps each thx_dtype to NumPy's, and keeps
+ * them for ever. Also gives None for a tensor that is not on the cpu. */
+py_object thx_glue_lend(const thx_tensor *self, py_object numpy_dtypes);
 
 /* Consumes the capsule, on success only. */
 thx_tensor *thx_glue_from_dlpack(py_object capsule);

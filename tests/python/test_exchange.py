@@ -172,7 +172,18 @@ def test_array_conversion():
 
 
 def test_bfloat16_without_ml_dtypes(monkeypatch):
-    _exchange._numpy_dtype.cache_clear()
+    monkeypatch.setattr(_exchange, "_NUMPY_DTYPES", _exchange._NumpyDtypes())
     monkeypatch.setitem(sys.modules, "ml_dtypes", None)
     with pytest.raises(TypeError, match="install ml_dtypes"):
         th.zeros(1, dtype=th.bfloat16).numpy()
+
+
+def test_a_buffer_of_objects_is_refused():
+    with pytest.raises(ValueError, match="Python objects"):
+        th.frombuffer(np.array([None]), dtype=th.uint8)
+
+
+def test_from_dlpack_changes_device_only_if_it_may_copy():
+    assert th.from_dlpack(np.zeros(2), device="meta").is_meta
+    with pytest.raises(ValueError, match="without a copy"):
+        th.from_dlpack(np.zeros(2), device="meta", copy=False)

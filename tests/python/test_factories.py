@@ -112,7 +112,7 @@ def test_arange_options():
     ],
 )
 def test_arange_refuses(bounds, dtype, text):
-    with pytest.raises(RuntimeError, match=text):
+    with pytest.raises((RuntimeError, ValueError), match=text):
         th.arange(*bounds, dtype=dtype)
 
 

@@ -82,3 +82,17 @@ def test_c_code_that_changes_the_rank_drops_the_names():
     assert th.lib.thx_tensor_resize(th.raw.pointer(tensor), 1, [9], 0) == 0
     assert tensor.names == tensor.expand(9).names == (None,)
     assert tensor.resize_(3, 3, 1).view(9).shape == (9,)
+
+
+def test_a_refused_list_of_outputs_takes_no_names():
+    first, read_only = th.empty(2), th.frombuffer(bytes(8), dtype=th.float32)
+    with pytest.raises(RuntimeError, match="read-only"):
+        th.unbind_copy(th.zeros(2, 2, names=(None, "W")), out=[first, read_only])
+    assert first.names == (None,)
+
+
+def test_names_do_not_return_with_the_old_rank():
+    tensor = th.empty(2, 3, names=("H", "W"))
+    th.THTensor_resize(tensor, [9])
+    th.THTensor_resize(tensor, [3, 3])
+    assert tensor.names == (None, None)

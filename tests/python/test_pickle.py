@@ -124,3 +124,19 @@ def test_inconsistent_and_newer_pickles_are_refused(forged, text):
     data = pickle.dumps(forged)
     with pytest.raises(pickle.UnpicklingError, match=text):
         pickle.loads(data)
+
+
+class Labelled(th.Tensor):
+    def __init__(self, *args):
+        self.label = "new"
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))]
+)
+def test_a_subclass_keeps_its_class_and_attributes(duplicate):
+    original = Labelled(th.arange(3))
+    original.label = "changed"
+    result = duplicate(original)
+    assert (type(result), result.label, result.tolist()) == (Labelled, "changed", [0, 1, 2])
+    assert result.is_set_to(original) == (duplicate is copy.copy)

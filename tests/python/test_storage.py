@@ -10,7 +10,7 @@ import th_compat as th
 def test_untyped_storage_is_bytes():
     storage = th.UntypedStorage(b"\x01\x02\x03")
     storage[0], storage[1:] = 9, 4
-    assert (list(storage), storage[-1], storage[::2]) == ([9, 4, 4], 4, [9, 4])
+    assert (list(storage), storage[-1], storage[:2].tolist()) == ([9, 4, 4], 4, [9, 4])
     assert (len(storage), storage.element_size(), storage.resizable()) == (3, 1, True)
     assert storage.resize_(100).tolist()[:3] == [9, 4, 4]
     assert storage.untyped() is storage
@@ -58,3 +58,14 @@ def test_repr():
 def test_bad_calls(call, error):
     with pytest.raises(error):
         call()
+
+
+def test_a_slice_views_and_pins_its_storage():
+    storage = th.UntypedStorage([1, 2, 3])
+    part = storage[1:].fill_(7)
+    assert (storage.tolist(), part.resizable(), len(storage[3:])) == ([1, 7, 7], False, 0)
+    with pytest.raises(BufferError):
+        storage.resize_(100)
+    del part
+    assert len(storage.resize_(100)) == 100
+    assert len(th.UntypedStorage(9, device="meta")[2:]) == 7

@@ -79,9 +79,13 @@ class Data(Views):
         while value.dim() > target.dim() and value.size(0) == 1:
             value = value.select(0, 0)
         if value.dim():
-            target.copy_(value)
+            # Expanded first, as in PyTorch, which then does not refuse `t[:] = t[0]` as an overlap.
+            target.copy_(value if value.shape == target.shape else value.expand(target.shape))
         else:
             target.fill_(value)
+
+    def __delitem__(self, key: Any) -> None:
+        raise TypeError("Tensor does not support deleting items")
 
     def clone(self, *, memory_format: object = None) -> Tensor:
         """Return a copy on a new storage. By default its dimensions lie in the same order."""

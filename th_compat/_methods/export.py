@@ -19,12 +19,7 @@ class Export(Data):
         With `force`, a cuda tensor is copied to the cpu instead of being refused.
         """
         source = self.cpu() if force else self
-        if source.device.type != "cpu":
-            raise TypeError(
-                f"can't convert {source.device} device type tensor to numpy. "
-                "Use Tensor.cpu() to copy the tensor to host memory first."
-            )
-        return _exchange.lend_array(source._ptr, source.dtype)
+        return _exchange.lend_array(source._ptr)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         array = self.numpy()
@@ -38,6 +33,8 @@ class Export(Data):
         device = self.device
         if device.type == "meta":
             raise BufferError("a meta tensor has no data to export")
+        if self.is_sparse:
+            raise BufferError("a sparse tensor cannot be exported: call to_dense() first")
         kind = _exchange.DLPACK_CPU if device.type == "cpu" else _exchange.DLPACK_CUDA
         return kind, device.index or 0
 

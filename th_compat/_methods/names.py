@@ -58,6 +58,22 @@ def swapped(names: Names, dim0: int, dim1: int) -> Names:
     return tuple(listed)
 
 
+def indexed(names: Names, items: tuple[Any, ...]) -> Names | None:
+    """Return the names that are left after a valid index: integers drop theirs."""
+    if any(item is None for item in items):
+        raise unsupported("indexing with None")
+    skipped = len(names) - sum(item is not Ellipsis for item in items)
+    dropped, dim = [], 0
+    for item in items:
+        if item is Ellipsis:
+            dim, skipped = dim + skipped, 0
+            continue
+        if not isinstance(item, slice):
+            dropped.append(dim)
+        dim += 1
+    return without(names, dropped)
+
+
 def padded(names: Names, rank: int) -> Names:
     return (None,) * (rank - len(names)) + names
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from th_compat._layout import FORMAT_CODES, Shape, format_code, integers
-from th_compat._lib import check, last_error, lib, owned
+from th_compat._lib import check, last_error, lib
 from th_compat._methods import names as naming
-from th_compat._methods.state import State
+from th_compat._methods.state import State, tensor_from_pointer
 from th_compat._storage import TYPED_STORAGES, Storage, TypedStorage, UntypedStorage
 
 TYPE_CHECKING = False
@@ -21,6 +21,7 @@ _resize_as = lib.thx_tensor_resize_as
 _set_storage = lib.thx_glue_set_storage
 
 
+# The caches are cleared in `finally`, because Ctrl-C is raised just as a C call returns.
 class Resizing(State):
     __slots__ = ()
 
@@ -39,9 +40,11 @@ class Resizing(State):
         )
         if self._names and self.has_names():
             naming.check_resize(self._names, self.shape, integers(size), memory_format)
-        if _resize(self._ptr, size, code):
-            raise last_error()
-        self._shape = self._strides = None
+        try:
+            if _resize(self._ptr, size, code):
+                raise last_error()
+        finally:
+            self._shape = self._strides = None
         return self
 
     def resize_as_(self: _Self, the_template: State, *, memory_format: object = None) -> _Self:
@@ -64,9 +67,11 @@ class Resizing(State):
         if self._names and self.has_names():
             naming.check_resize(self._names, self.shape, the_template.shape, None)
             naming.check_output(self._names, names)
-        if _resize_as(self._ptr, template, code):
-            raise last_error()
-        self._shape = self._strides = None
+        try:
+            if _resize_as(self._ptr, template, code):
+                raise last_error()
+        finally:
+            self._shape = self._strides = None
         self._names = names
         return self
 
@@ -84,11 +89,16 @@ class Resizing(State):
         """
         if self._names and self.has_names():
             raise naming.unsupported("set_")
-        if type(source) is not UntypedStorage or storage_offset is None or size is None:
-            self._set_other(source, storage_offset, size, () if stride is None else stride)
-        elif _set_storage(self._ptr, source._ptr, storage_offset, size, stride):
-            raise last_error()
-        self._shape = self._strides = None
+        if stride is None:
+            stride = ()
+        self._shape = self._strides = None  # letting go of the old storage can run finalizers
+        try:
+            if type(source) is not UntypedStorage or storage_offset is None or size is None:
+                self._set_other(source, storage_offset, size, stride)
+            elif _set_storage(self._ptr, source._ptr, storage_offset, size, stride):
+                raise last_error()
+        finally:
+            self._shape = self._strides = None
         return self
 
     def _set_other(self, source: object, offset: int | None, size: Shape, stride: Shape) -> None:
@@ -125,8 +135,9 @@ class Resizing(State):
     def maybe_zero_dim(self: _Self, condition_when_zero_dim: bool) -> _Self:
         """Turn a tensor of shape [1] into a scalar, in place, if the condition holds."""
         if condition_when_zero_dim and self.shape == (1,):
-            check(lib.thx_tensor_set(self._ptr, owned(lib.thx_tensor_select(self._ptr, 0, 0))))
-            self._shape = self._strides = self._names = None
+            scalar = tensor_from_pointer(lib.thx_tensor_select(self._ptr, 0, 0))
+            self._names = None
+            self.set_(scalar)
         return self
 
     def release_resources(self) -> None:

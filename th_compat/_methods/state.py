@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 from th_compat import _device, _dtype, _layout
 from th_compat._layout import Size, format_code
 from th_compat._lib import NULL, UNDEFINED_MESSAGE, Pointer, as_ctypes, check, ffi, last_error, lib
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 
 _allocate = object.__new__
 _tensor_class: type[Tensor]
+# Tensors of one shape share the tuples that they cache, which are a quarter of a small one's bytes.
+_shared_shape = functools.lru_cache(256)(functools.partial(tuple.__new__, Size))
+_shared_strides = functools.lru_cache(256)(tuple)
 
 
 def set_tensor_class(finished: type[Tensor]) -> None:
@@ -86,7 +91,7 @@ class State:
     def _read_shape(self) -> Size:
         marker: list[int] = []
         self._shape = marker
-        shape = tuple.__new__(Size, lib.thx_glue_sizes(self._live()))
+        shape = _shared_shape(lib.thx_glue_sizes(self._live()))
         if not hasattr(self, "_is_foreign") and self._shape is marker:
             self._shape = shape
         return shape
@@ -94,7 +99,7 @@ class State:
     def _read_strides(self) -> tuple[int, ...]:
         marker: list[int] = []
         self._strides = marker
-        strides: tuple[int, ...] = lib.thx_glue_strides(self._live())
+        strides: tuple[int, ...] = _shared_strides(lib.thx_glue_strides(self._live()))
         if not hasattr(self, "_is_foreign") and self._strides is marker:
             self._strides = strides
         return strides
@@ -172,6 +177,16 @@ class State:
         """Return the bytes in one element."""
         return self.dtype.itemsize
 
+    @property
+    def itemsize(self) -> int:
+        """The bytes in one element."""
+        return self.element_size()
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes in all the elements, whatever the strides and the storage."""
+        return self.numel() * self.element_size()
+
     def is_floating_point(self) -> bool:
         """Say whether the elements are real and floating."""
         return self.dtype.is_floating_point
@@ -184,6 +199,11 @@ class State:
     def device(self) -> _device.device:
         """Where the elements are."""
         return _device.device_of(lib.thx_tensor_device(self._live()))
+
+    @property
+    def is_cpu(self) -> bool:
+        """Whether the elements are in host memory."""
+        return self.device.type == "cpu"
 
     @property
     def is_meta(self) -> bool:
@@ -216,6 +236,12 @@ class State:
         """Return the first element's position in the storage, in elements."""
         offset: int = lib.thx_tensor_offset(self._live())
         return offset
+
+    def is_set_to(self, tensor: State) -> bool:
+        """Say whether `tensor` has the same storage, offset, shape and strides."""
+        storage = lib.thx_tensor_storage(pointer_of(tensor, "tensor"))
+        mine, theirs = ((t.storage_offset(), t.shape, t.stride()) for t in (self, tensor))
+        return bool(storage) and storage == lib.thx_tensor_storage(self._ptr) and mine == theirs
 
     def data_ptr(self) -> int:
         """Return the first element's address, which is 0 on meta."""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from th_compat import _dtype
 from th_compat._layout import Shape, integers
-from th_compat._lib import lib
+from th_compat._lib import AllocationError, lib
 from th_compat._methods import names as naming
 from th_compat._methods.state import State, tensor_from_pointer
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from th_compat._tensor import Tensor
 
+_index = lib.thx_glue_index
 _narrow = lib.thx_tensor_narrow
 _transpose = lib.thx_tensor_transpose
 _view = lib.thx_glue_view
@@ -41,8 +42,6 @@ class Views(State):
         """Return another view of the same elements."""
         return tensor_from_pointer(lib.thx_tensor_alias(self._ptr), self._names)
 
-    __copy__ = detach
-
     def rename(self, *names: str | None, **rename_map: str | None) -> Tensor:
         """Return a view with other names: one per dimension, `old="new"`, or None for none."""
         if rename_map:
@@ -59,7 +58,7 @@ class Views(State):
         offset = self.storage_offset() if storage_offset is None else storage_offset
         return tensor_from_pointer(lib.thx_glue_as_strided(self._ptr, size, stride, offset))
 
-    def view(self, size: Any, *more: int) -> Tensor:
+    def view(self, size: Any = None, *more: int, dtype: object = None) -> Tensor:
         """Return the same elements in another shape, or their bytes as another dtype.
 
         One size may be -1. Raises if the strides cannot express the shape; `reshape` would copy.
@@ -68,8 +67,12 @@ class Views(State):
             size = (size, *more)
         if self._names and self.has_names():
             raise naming.unsupported("view")
-        if type(size) is not tuple and (dtype := _dtype.find_dtype(size)):
-            return tensor_from_pointer(lib.thx_tensor_view_dtype(self._ptr, dtype._code))
+        if dtype is not None:
+            if size is not None:
+                raise TypeError("view takes a shape or a dtype, not both")
+            size = _dtype.as_dtype(dtype)
+        if type(size) is not tuple and (element := _dtype.find_dtype(size)):
+            return tensor_from_pointer(lib.thx_tensor_view_dtype(self._ptr, element._code))
         return tensor_from_pointer(_view(self._ptr, size))
 
     def view_as(self, other: State) -> Tensor:
@@ -187,7 +190,7 @@ class Views(State):
                 f"but got dimension size of {total}"
             )
         starts = range(0, total or 1, piece or 1)
-        return tuple(self.narrow(dim, start, min(piece, total - start)) for start in starts)
+        return _pieces(starts, lambda start: self.narrow(dim, start, min(piece, total - start)))
 
     def split_with_sizes(self, split_sizes: Shape, dim: int | str = 0) -> tuple[Tensor, ...]:
         """Cut one dimension into pieces of the listed sizes."""
@@ -214,8 +217,7 @@ class Views(State):
         if self.dim() == 0:  # torch first checks `dim` as for a vector, which decides the message
             self.transpose(dim, dim)
             dim = 0
-        count = self.size(dim)
-        return tuple(self.select(dim, index) for index in range(count))
+        return _pieces(range(self.size(dim)), lambda index: self.select(dim, index))
 
     def __iter__(self) -> Iterator[Tensor]:
         if self.dim() == 0:
@@ -225,36 +227,29 @@ class Views(State):
 
     def __getitem__(self, key: Any) -> Tensor:
         """Return the view that integers, slices, None and an ellipsis pick."""
-        items = key if isinstance(key, tuple) else (key,)
-        rank = self.dim()
-        skipped = rank - sum(item is not None and item is not Ellipsis for item in items)
-        if skipped < 0:
-            raise IndexError(f"too many indices for tensor of dimension {rank}")
-        result, dim = self.detach(), 0
-        for item in items:
-            if item is Ellipsis:
-                dim, skipped = dim + skipped, 0
-            elif item is None:
-                result, dim = result.unsqueeze(dim), dim + 1
-            elif isinstance(item, slice):
-                result, dim = result._slice(dim, item.start, item.stop, _step(item)), dim + 1
-            else:
-                result = result.select(dim, _position(item))
+        result = tensor_from_pointer(_index(self._ptr, key, _position))
+        if self._names and self.has_names():
+            result._names = naming.indexed(self.names, key if isinstance(key, tuple) else (key,))
         return result
 
 
-def _step(item: slice) -> int:
-    step = _clamped(item.step, 1)
-    if step <= 0:
-        raise ValueError("step must be greater than zero" if step else "slice step cannot be zero")
-    return step
+def _pieces(positions: range, cut: Callable[[int], Tensor]) -> tuple[Tensor, ...]:
+    """Make the list first, so that an absurd count fails at once and does not fill the memory."""
+    try:
+        pieces: list[Any] = [None] * len(positions)
+    except MemoryError:
+        raise AllocationError(f"not enough memory for {len(positions)} views") from None
+    pieces[:] = map(cut, positions)
+    return tuple(pieces)
 
 
 def _position(item: Any) -> int:
-    is_mask = isinstance(item, bool) or str(getattr(item, "dtype", "")).endswith("bool")
+    # PyTorch takes a uint8 tensor for a mask too, but not a NumPy integer.
+    masks = ("bool", "uint8") if hasattr(item, "numel") else "bool"
+    is_mask = isinstance(item, bool) or str(getattr(item, "dtype", "")).endswith(masks)
     if not is_mask and not getattr(item, "ndim", 0):
         try:
-            return _clamped(item, 0)
+            return operator.index(item)
         except TypeError:
             pass
     raise IndexError(

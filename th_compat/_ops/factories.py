@@ -35,6 +35,12 @@ def check_options(layout: object, device: int, pin_memory: object) -> None:
         )
 
 
+def _check_strided(function: str, layout: object, device: int, pin_memory: object) -> None:
+    check_options(layout, device, pin_memory)
+    if not is_strided(layout):
+        raise NotImplementedError(f"{function} needs the strided layout, not {layout}")
+
+
 def empty(
     size: Shape,
     *more: int,
@@ -78,19 +84,24 @@ def empty_strided(
     element = _FLOAT32 if dtype is None else as_dtype(dtype)._code
     place = _known_device(device) or device_code(device)
     if layout is not None or pin_memory:
-        check_options(layout, place, pin_memory)
-        if not is_strided(layout):
-            raise NotImplementedError(f"empty_strided needs the strided layout, not {layout}")
+        _check_strided("empty_strided", layout, place, pin_memory)
     return tensor_from_pointer(_empty_strided(size, stride, element, place))
 
 
 def empty_like(
-    input: Tensor, *, dtype: object = None, device: object = None, memory_format: object = None
+    input: Tensor,
+    *,
+    dtype: object = None,
+    layout: object = None,
+    device: object = None,
+    pin_memory: bool | None = False,
+    memory_format: object = None,
 ) -> Tensor:
     """Return an unset tensor shaped as `input`. By default its dimensions lie in the same order."""
     source = pointer_of(input, "input")
     element = as_dtype(dtype, input.dtype)._code
     place = device_code(input.device if device is None else device)
+    _check_strided("empty_like", layout, place, pin_memory)
     pointer = lib.thx_tensor_empty_like(source, element, place, format_code(memory_format))
     return tensor_from_pointer(pointer, input._names)
 
@@ -162,7 +173,7 @@ def arange(
     if kind is int:
         integers((first, last, gap), "the range")
         if gap == 0:
-            raise RuntimeError(f"a step of {step} is zero in {element}")
+            raise ValueError(f"a step of {step} is zero in {element}")
     result = empty(count, dtype=element, device=device)
     if not result.is_meta:
         check(lib.thx_glue_arange(result._ptr, first, gap))
@@ -176,9 +187,18 @@ def from_numpy(array: Any, /) -> Tensor:
 
 def frombuffer(buffer: Any, *, dtype: object, count: int = -1, offset: int = 0) -> Tensor:
     """Return a vector that views `count` elements of a buffer, from `offset` bytes in."""
+    if dtype is None:
+        raise TypeError("frombuffer needs the dtype of the buffer's elements")
     return tensor_from_pointer(_exchange.borrow_buffer(buffer, as_dtype(dtype), count, offset))
 
 
-def from_dlpack(ext_tensor: Any) -> Tensor:
-    """Return a view of an object that has `__dlpack__`, or of a DLPack capsule."""
-    return tensor_from_pointer(_exchange.borrow_dlpack(ext_tensor))
+def from_dlpack(ext_tensor: Any, *, device: object = None, copy: bool | None = None) -> Tensor:
+    """Return a view of an object that has `__dlpack__`, or of a DLPack capsule.
+
+    It is a copy if `copy` is true, or if `device` is another and `copy` is None.
+    """
+    place = None if device is None else device_code(device)
+    view = tensor_from_pointer(_exchange.borrow_dlpack(ext_tensor))
+    if copy is False and place not in (None, device_code(view.device)):
+        raise ValueError(f"cannot move from {view.device} to {device} without a copy")
+    return view.to(device=device, copy=bool(copy)) if copy or place is not None else view

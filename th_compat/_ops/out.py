@@ -84,7 +84,7 @@ def undo_growth(holders: Sequence[Tensor | Storage]) -> Iterator[None]:
     sizes = [storage.nbytes() for storage in storages]
     try:
         yield
-    except Exception:
+    except BaseException:
         for storage, nbytes in zip(storages, sizes, strict=True):
             if storage.nbytes() != nbytes:
                 storage.resize_(nbytes)
@@ -94,6 +94,7 @@ def undo_growth(holders: Sequence[Tensor | Storage]) -> Iterator[None]:
 def _write_all(outs: Sequence[Tensor], results: Sequence[Tensor]) -> None:
     with undo_growth(outs), contextlib.ExitStack() as undo:
         for out, result in zip(outs, results, strict=True):
+            undo.callback(setattr, out, "_names", out._names)
             if out.shape != result.shape:
                 before = out.detach()
                 resize_out_helper(out, result)

@@ -12,9 +12,9 @@ _LARGEST_STORAGE = 1 << 62
 
 def view_to_copy(self: Tensor, size: Shape = None, dtype: object = None) -> Tensor:
     """A copy exists in any shape, even where a view does not."""
-    if type(size) is tuple or not (dtype or _dtype.find_dtype(size)):
+    if dtype is None and (type(size) is tuple or not _dtype.find_dtype(size)):
         return self.reshape(size)
-    return self.view(_dtype.as_dtype(dtype or size))
+    return self.view(size, dtype=dtype)
 
 
 def narrow_to_copy(self: Tensor, dim: int, start: int, length: int) -> Tensor:

@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 class SparseTensor(Tensor):
     """A tensor that lists its entries. It has no storage and no strides."""
 
-    __slots__ = ("_coalesced", "_index_part", "_value_part")
+    __slots__ = ("_coalesced", "_index_part", "_size", "_value_part")
 
     _coalesced: bool
     _index_part: Tensor  # [sparse_dim, nnz]
+    _size: Size
     _value_part: Tensor  # [nnz, *dense sizes]
 
     is_sparse = True
@@ -46,8 +47,7 @@ class SparseTensor(Tensor):
 
     @property
     def shape(self) -> Size:
-        shape: Size = self._shape
-        return shape
+        return self._size
 
     @property
     def dtype(self) -> _dtype.dtype:
@@ -89,12 +89,10 @@ class SparseTensor(Tensor):
         return self._coalesced
 
     def indices(self) -> Tensor:
-        """Return the indices of a coalesced tensor, one column per entry."""
         self._require_coalesced("indices")
         return self._indices()
 
     def values(self) -> Tensor:
-        """Return the values of a coalesced tensor, one row per entry."""
         self._require_coalesced("values")
         return self._values()
 
@@ -155,7 +153,7 @@ class SparseTensor(Tensor):
             _check_keeps_entries(self, the_template)
         values = self._values().resize_(count, *shape[sparse_dim:])
         self._index_part = self._indices().resize_(sparse_dim, count)
-        self._value_part, self._shape = values, shape
+        self._value_part, self._size = values, shape
         return self
 
     def __repr__(self) -> str:
@@ -200,8 +198,8 @@ def _add_up(values: Tensor, leading: tuple[int, ...], positions: tuple[Any, ...]
 def _assemble(indices: Tensor, values: Tensor, shape: Size, coalesced: bool) -> SparseTensor:
     made = object.__new__(SparseTensor)
     made._index_part, made._value_part = indices.rename(None), values.rename(None)
-    made._shape, made._coalesced = shape, coalesced
-    made._names = made._strides = None
+    made._size, made._coalesced = shape, coalesced
+    made._names = made._shape = made._strides = None
     return made
 
 
@@ -243,11 +241,13 @@ def sparse_coo_tensor(
     *,
     dtype: object = None,
     device: object = None,
+    check_invariants: bool | None = None,
     is_coalesced: bool | None = None,
 ) -> SparseTensor:
     """Return a sparse tensor with `values[i]` at `indices[:, i]`. Tensors are shared, not copied.
 
-    Without `size`, the shape is the smallest that holds the indices, which are always checked.
+    Without `size`, the shape is the smallest that holds the indices, which are checked
+    whatever `check_invariants` says.
     """
     values = _as_tensor(values, dtype, device)
     check_options(_layout.sparse_coo, _device.device_code(values.device), False)

@@ -33,6 +33,12 @@ def view_as_complex(input: Tensor) -> Tensor:
     return tensor_from_pointer(lib.thx_tensor_view_as_complex(_unnamed(input, "view_as_complex")))
 
 
+def split(tensor: Tensor, split_size_or_sections: Any, dim: int | str = 0) -> tuple[Tensor, ...]:
+    """Return `tensor.split(...)`. As in torch, the parameters have names of their own."""
+    pointer_of(tensor, "tensor")
+    return tensor.split(split_size_or_sections, dim)
+
+
 # Each view, and what follows its name in the schema of each overload.
 VIEWS: dict[str, tuple[Any, ...]] = {
     "alias": (Tensor.detach, "()"),
