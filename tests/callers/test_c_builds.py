@@ -184,3 +184,35 @@ int main(void) {
 
 def test_a_guard_works_inside_an_openmp_region_but_not_across_one(tmp_path):
     assert build_and_run(tmp_path, "gcc -xc", OPENMP, "-fopenmp") == "2 aborted"
+
+
+OLD_SPELLINGS = r"""
+#define real float
+#define Real Float
+struct THFloatTensor;
+#include <TH/TH.h>
+int main(void) {
+  real values[] = {1, 5, 3, 4, 2, 6};
+  THTensor *t = THTensor_(newWithSize2d)(2, 3), *r = THTensor_(new)();
+  THLongTensor *places = THLongTensor_new();
+  void (*sum)(THTensor *, THTensor *, int, int) = THTensor_(sum);
+  THStorage_(rawCopy)(t->storage, values);
+  THTensor_(sum)(r, t, 1);
+  printf("%s %g ", THTensor_(sizeDesc)(r).str, THTensor_(get2d)(r, 1, 0));
+  THFloatTensor_sum(r, t, 1, 0);
+  printf("%s ", THTensor_(sizeDesc)(r).str);
+  THFloatTensor_max(r, places, t, 0);
+  printf("%s %g ", THTensor_(sizeDesc)(r).str, THTensor_(sumall)(r));
+  THFloatTensor_kthvalue(r, places, t, 2, 1);
+  printf("%s %g ", THTensor_(sizeDesc)(r).str, THTensor_(sumall)(r));
+  sum(r, t, 0, 0);
+  printf("%s %g", THTensor_(sizeDesc)(r).str, THFloatTensor_varall(t));
+  return 0;
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_real_defined_first_and_reductions_without_keepdim(tmp_path, compiler):
+    output = build_and_run(tmp_path, compiler, OLD_SPELLINGS, *STRICT, "-O2")
+    assert output == "[2 x 1] 12 [2] [1 x 3] 15 [2 x 1] 7 [3] 3.5"

@@ -6,7 +6,9 @@
 
 #define THBlas_(NAME) TH_CONCAT_4(TH, Real, Blas_, NAME)
 
+#include "thx_generate_save.h"
 #include "generic/THBlas.h"
 #include "THGenerateAllTypes.h"
+#include "thx_generate_restore.h"
 
 #endif

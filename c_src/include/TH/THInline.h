@@ -64,8 +64,10 @@ THX_INLINE_HELPER int thx_inline_fits(const thx_tensor *self, thx_dtype dtype) {
   return last < (size_t)storage->size;
 }
 
+#include "thx_generate_save.h"
 #include "generic/THInline.h"
 #include "THGenerateTwelveTypes.h"
+#include "thx_generate_restore.h"
 #endif
 
 #endif

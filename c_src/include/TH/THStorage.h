@@ -17,6 +17,7 @@ typedef thx_storage THRealStorage;
 #define TH_STORAGE_GET(storage, index) ((storage)->data[index])
 #define TH_STORAGE_SET(storage, index, value) ((storage)->data[index] = (value))
 
+#include "thx_generate_save.h"
 #include "generic/THStorage.h"
 #include "THGenerateTwelveTypes.h"
 
@@ -27,6 +28,7 @@ typedef thx_storage THRealStorage;
 
 #include "generic/THStorageCopy.h"
 #include "THGenerateTwelveTypes.h"
+#include "thx_generate_restore.h"
 
 /* ---- A THLongStorage as a list of sizes ---- */
 

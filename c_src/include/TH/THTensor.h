@@ -9,11 +9,13 @@ typedef thx_tensor THRealTensor;
 #define THTensor TH_CONCAT_3(TH, Real, Tensor)
 #define THTensor_(NAME) TH_CONCAT_4(TH, Real, Tensor_, NAME)
 
+#include "thx_generate_save.h"
 #include "generic/THTensor.h"
 #include "THGenerateTwelveTypes.h"
 
 #include "generic/THTensorCopy.h"
 #include "THGenerateTwelveTypes.h"
+#include "thx_generate_restore.h"
 
 #include "THInline.h"
 #include "THTensorMacros.h"

@@ -12,9 +12,13 @@
 
 #define THX_MATH(name, parameters, ...) TH_API void THTensor_(name) parameters;
 #define THX_MATH_VALUE(type, name, parameters, ...) TH_API type THTensor_(name) parameters;
+#include "thx_generate_save.h"
 #include "generic/THTensorMath.h"
 #include "THGenerateAllTypes.h"
+#include "thx_generate_restore.h"
 #undef THX_MATH
 #undef THX_MATH_VALUE
+
+#include "thx_short_reductions.h"
 
 #endif

@@ -6,7 +6,9 @@
 
 #define THVector_(NAME) TH_CONCAT_4(TH, Real, Vector_, NAME)
 
+#include "thx_generate_save.h"
 #include "generic/THVector.h"
 #include "THGenerateAllTypes.h"
+#include "thx_generate_restore.h"
 
 #endif
