@@ -54,3 +54,24 @@ TEST(strided_vectors_across_blocks) {
   CHECK_EQUAL(y[N - 1], original[1]);
   free(x), free(y), free(original);
 }
+
+#define CHECK_DOT(Name, extreme)                                                 \
+  for (long step = 1; step <= 2; step++) {                                       \
+    enum { N = 70001 }; /* enough to overflow a 32-bit sum of bytes */           \
+    TH##Name##Storage *s = TH##Name##Storage_newWithSize(2 * N);                 \
+    TH##Name##Storage_fill(s, extreme);                                          \
+    s->data[step * (N - 1)] = 3;                                                 \
+    TH##Name##Tensor *t = TH##Name##Tensor_newWithStorage1d(s, 0, N, step);      \
+    uint64_t expected = (uint64_t)(extreme) * (uint64_t)(extreme) * (N - 1) + 9; \
+    CHECK_EQUAL(TH##Name##Tensor_dot(t, t), (long)expected);                     \
+    TH##Name##Tensor_free(t);                                                    \
+    TH##Name##Storage_free(s);                                                   \
+  }
+
+TEST(integer_dot_sums_in_64_bits) {
+  CHECK_DOT(Byte, UINT8_MAX)
+  CHECK_DOT(Char, INT8_MIN)
+  CHECK_DOT(Short, INT16_MIN)
+  CHECK_DOT(Int, INT32_MIN + 1)
+  CHECK_DOT(Long, INT64_MIN + 5)
+}

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "kernels/math/formulas.h"
+#include "kernels/math/integer_dot.h"
 #include "kernels/math/vectorize.h"
 
 /* ---- Folds ---- */
@@ -302,6 +303,9 @@ thx_wide thx_view_reduce(const thx_operand *self, const thx_operand *partner,
   line.partner = partner ? &other : NULL;
   thx_stream_init(&line.stream, self);
   if (partner) thx_stream_init(&other, partner);
+  if (partner && reduction == THX_SUM && thx_has_integer_dot(self->dtype)) {
+    return (thx_wide){.integer = thx_integer_dot(&line.stream, &other, self->numel)};
+  }
   thx_lines_reduce(&line, 0, 1, reduction, parameter, &result);
   return (thx_wide){.integer = result.integers[0]};
 }
