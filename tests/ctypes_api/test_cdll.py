@@ -234,3 +234,21 @@ def test_a_bare_cdll_uses_a_handler_or_aborts():
     run = subprocess.run([sys.executable, "-c", BARE], capture_output=True, text=True, check=False)
     assert (run.stdout, run.returncode) == ("handled\n0 (5,)\n", -6)
     assert "dimension 3 out of range of 1D tensor" in run.stderr
+
+
+def test_a_retain_that_was_undone_by_address_is_forgotten():
+    t = th.zeros(2)
+    lib.THFloatTensor_retain(t)
+    lib.THFloatTensor_free(ctypes.cast(t._as_parameter_, ctypes.c_void_p).value)
+    lib.THFloatTensor_free(t)
+    with pytest.raises(RuntimeError, match="free"):
+        t.tolist()
+
+
+def test_a_list_of_sizes_cannot_be_shorter_than_its_stated_length():
+    t = th.zeros(2)
+    with pytest.raises(ValueError, match="size has 2 entries, but C would read 3"):
+        lib.THFloatTensor_resizeNd(t, 3, [2, 3], None)
+    with pytest.raises(ValueError, match="stride has 1 entries"):
+        lib.THTensor_resizeNd(t, 2, [2, 3], (ctypes.c_long * 1)(1))
+    assert t.shape == (2,)

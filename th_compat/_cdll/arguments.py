@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import operator
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from th_compat._cdll.c_types import c_type
@@ -15,6 +16,7 @@ from th_compat._storage import Storage
 from th_compat._tensor import Tensor
 
 _SIZE_LISTS = ("size", "sizes", "stride")
+_LENGTHS = ("nDimension", "rank", "count", "ndim")
 
 
 def _integer(value: Any, kind: Any) -> int:
@@ -91,3 +93,13 @@ def convert(value: Any, name: str, spelling: str) -> Any:
     elif kind._type_ not in "fd?" and not isinstance(value, kind):
         return _integer(value, kind)
     return value
+
+
+def check_lengths(parameters: Sequence[tuple[str, str]], args: Sequence[Any]) -> None:
+    """Refuse an array of sizes that is shorter than the length that C is told."""
+    given = [(name, spelling, arg) for (name, spelling), arg in zip(parameters, args, strict=False)]
+    length = next((arg for name, _, arg in given if name in _LENGTHS and isinstance(arg, int)), 0)
+    for name, spelling, arg in given:
+        is_list = spelling == "long*" and name != "dim" and isinstance(arg, ctypes.Array)
+        if is_list and len(arg) < length:
+            raise ValueError(f"argument {name} has {len(arg)} entries, but C would read {length}")

@@ -7,7 +7,7 @@ import platform
 from collections.abc import Sequence
 from typing import Any
 
-from th_compat._cdll.arguments import convert
+from th_compat._cdll.arguments import check_lengths, convert
 from th_compat._cdll.c_types import c_type, is_returned_as_real
 from th_compat._cdll.references import call_safely
 from th_compat._lib import THError, error_message, lib
@@ -81,6 +81,7 @@ class GuardedFunction:
                 converted[position] = convert(args[position], name, spelling)
             except (TypeError, OverflowError) as error:
                 raise type(error)(f"{self.__name__}, argument {name}: {error}") from None
+        check_lengths(parameters, converted)
         return converted
 
     def _call(self, args: Sequence[Any]) -> Any:

@@ -45,6 +45,8 @@ def _lend(call: Call, value: Tensor | Storage) -> Any:
 
 def _free(call: Call, value: Tensor | Storage) -> Any:
     key = address(value._ptr)
+    if isinstance(value, Tensor) and lib.thx_tensor_use_count(value._ptr) == 1:
+        _added.pop(key, None)  # C, or a call by address, has dropped those references already
     if key in _added:
         result = call()
         _added[key] -= 1
