@@ -1,6 +1,7 @@
 /* Storages: reference counts, pins and growth. */
 #include "core/storage.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 enum { RESIZING = -1 };
@@ -191,7 +192,9 @@ static bool is_amortised(const thx_storage *self) {
 }
 
 static bool has_capacity(const thx_storage *self, int64_t nbytes) {
-  return self->data == self->block && nbytes <= self->capacity && is_amortised(self);
+  if (self->data != self->block || nbytes > self->capacity || !is_amortised(self)) return false;
+  /* Old code replaces `data` itself, and malloc may give it a smaller block at the same address. */
+  return self->allocator != &THDefaultAllocator || (size_t)nbytes <= malloc_usable_size(self->data);
 }
 
 /* Replaces the memory by `capacity` bytes that begin with the first `kept` of the old ones. */

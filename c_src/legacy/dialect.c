@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "kernels/size_list.h"
+
 thx_status thx_legacy_check_type(const thx_tensor *self, thx_dtype dtype) {
   THX_TRY(thx_require(self, "tensor"));
   if (self->thx_type == dtype) return THX_OK;
@@ -34,9 +36,7 @@ static bool keeps_shape(const thx_tensor *self, int rank, const int64_t *size,
 static inline thx_status plan(const thx_tensor *self, int64_t count, const int64_t *size,
                               const int64_t *stride, thx_geometry *geometry) {
   THX_TRY(thx_rank_check(count, size));
-  /* Torch7 stopped at any size below 1. It used only 0 and -1 itself, so others are mistakes. */
-  int rank = 0;
-  while (rank < count && size[rank] != 0 && size[rank] != -1) rank++;
+  int rank = thx_size_list_rank(count, size);
   /* Loading keeps a scalar a scalar, and an empty tensor's true shape. */
   if (self && keeps_shape(self, rank, size, stride)) return thx_tensor_load(self, geometry);
   if (rank == 0) return thx_geometry_shape(geometry, 1, THX_SIZES(0), NULL);

@@ -105,9 +105,9 @@ static thx_status check_storage_type(const thx_storage *self, thx_dtype dtype) {
                     thx_dtype_name(self->dtype));
 }
 
-thx_status thx_legacy_storage_resize(thx_storage *self, int64_t size) {
+thx_status thx_legacy_storage_resize(thx_storage *self, thx_dtype dtype, int64_t size) {
   int64_t nbytes;
-  THX_TRY(thx_legacy_storage_bytes(thx_storage_dtype(self), size, &nbytes));
+  THX_TRY(thx_legacy_storage_bytes(dtype, size, &nbytes));
   return thx_storage_resize(self, nbytes);
 }
 

@@ -14,7 +14,7 @@ THX_MUST_CHECK thx_status thx_legacy_copy(thx_tensor *self, thx_dtype dtype,
 THX_MUST_CHECK thx_status thx_legacy_free_copy_to(thx_tensor *self, thx_tensor *target,
                                                   thx_dtype dtype);
 
-/* Sizes count elements. A NULL `allocator` means the device's own. */
+/* Sizes count elements of `dtype`. A NULL `allocator` means the device's own. */
 thx_storage *thx_legacy_storage_new(thx_dtype dtype, thx_device device, int64_t size,
                                     const THAllocator *allocator, void *context);
 /* Copies `size` elements from the host. */
@@ -24,7 +24,8 @@ thx_storage *thx_legacy_storage_of(thx_dtype dtype, thx_device device, int64_t s
 thx_storage *thx_legacy_storage_adopt(thx_dtype dtype, thx_device device, void *data, int64_t size,
                                       const THAllocator *allocator, void *context);
 thx_storage *thx_legacy_storage_map(thx_dtype dtype, const char *filename, int64_t size, int flags);
-THX_MUST_CHECK thx_status thx_legacy_storage_resize(thx_storage *self, int64_t size);
+THX_MUST_CHECK thx_status thx_legacy_storage_resize(thx_storage *self, thx_dtype dtype,
+                                                    int64_t size);
 THX_MUST_CHECK thx_status thx_legacy_storage_element(const thx_storage *self, thx_dtype dtype,
                                                      int64_t index, void *value, bool is_write);
 THX_MUST_CHECK thx_status thx_legacy_storage_fill(thx_storage *self, thx_dtype dtype,

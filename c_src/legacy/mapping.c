@@ -70,13 +70,20 @@ static thx_status system_failure(const mapping *self, const char *action) {
                   "unable to %s file <%s>: %m", action, self->filename);
 }
 
-static int open_file(const mapping *self) {
-  if (HAS(self, TH_ALLOCATOR_MAPPED_FROMFD)) return self->fd;
-  int mode = O_CLOEXEC | (HAS(self, SHARED) ? O_RDWR : O_RDONLY);
-  if (HAS(self, SHARED) && !HAS(self, TH_ALLOCATOR_MAPPED_NOCREATE)) mode |= O_CREAT;
-  if (HAS(self, TH_ALLOCATOR_MAPPED_EXCLUSIVE)) mode |= O_EXCL;
+static int open_name(const mapping *self, int mode) {
+  mode |= O_CLOEXEC | (HAS(self, SHARED) ? O_RDWR : O_RDONLY);
   return HAS(self, TH_ALLOCATOR_MAPPED_SHAREDMEM) ? shm_open(self->filename, mode, 0600)
                                                   : open(self->filename, mode, 0600);
+}
+
+/* `is_new` says whether this call made the file, which a failure must then remove. */
+static int open_file(const mapping *self, bool *is_new) {
+  *is_new = false;
+  if (HAS(self, TH_ALLOCATOR_MAPPED_FROMFD)) return self->fd;
+  if (!HAS(self, SHARED) || HAS(self, TH_ALLOCATOR_MAPPED_NOCREATE)) return open_name(self, 0);
+  int fd = open_name(self, O_CREAT | O_EXCL);
+  *is_new = fd >= 0;
+  return *is_new || HAS(self, TH_ALLOCATOR_MAPPED_EXCLUSIVE) ? fd : open_name(self, O_CREAT);
 }
 
 static void remove_name(const mapping *self) {
@@ -110,11 +117,12 @@ static void *map_malloc(void *context, ptrdiff_t nbytes) {
   void *data = NULL;
   if (thx_require(self, "context")) return NULL;
   if (self->size) return (void)thx_refuse("cannot realloc mapped data"), NULL;
-  int fd = open_file(self);
+  bool is_new;
+  int fd = open_file(self, &is_new);
   if (fd < 0 && !HAS(self, TH_ALLOCATOR_MAPPED_FROMFD)) return system_failure(self, "open"), NULL;
   if (map_descriptor(self, fd, nbytes, &data)) {
     if (HAS(self, TH_ALLOCATOR_MAPPED_FROMFD)) return NULL;
-    if (HAS(self, TH_ALLOCATOR_MAPPED_EXCLUSIVE)) remove_name(self);
+    if (is_new) remove_name(self);
     close(fd);
     return NULL;
   }

@@ -91,7 +91,11 @@ static thx_status broadcast(THLongStorage *output, int count, long **sizes, cons
     if (ranks[i] == 0) return thx_refuse("can't expand an empty tensor");
     THX_TRY(thx_geometry_broadcast(&shape, (int)ranks[i], sizes[i]));
   }
-  THX_TRY(thx_legacy_storage_resize(THX_STORAGE(output), shape.rank));
+  THX_TRY(thx_require(output, "storage"));
+  if (output->thx_direct != THX_DTYPE_Long + 1) {
+    return thx_refuse("the output must be a Long storage on the cpu");
+  }
+  THX_TRY(thx_legacy_storage_resize(THX_STORAGE(output), THX_DTYPE_Long, shape.rank));
   memcpy(output->data, shape.size, (size_t)shape.rank * sizeof(long));
   return THX_OK;
 }

@@ -148,6 +148,7 @@ TEST(building) {
   THLongStorage *huge = OWN_STORAGE(THLongStorage_newWithSize2(LONG_MAX, 4));
   REFUSED("size array is NULL", zeros, out, NULL);
   REFUSED("overflow", ones, out, huge);
+  REFUSED("negative dimension", zeros, out, OWN_STORAGE(THLongStorage_newWithSize2(3, -2)));
   REFUSED("inconsistent tensor size", reshape, out, a, OWN_STORAGE(THLongStorage_newWithSize1(7)));
   REFUSED("step must be", range, out, 0, 1, 0);
   REFUSED("does not lead", arange, out, 0, 1, -1);

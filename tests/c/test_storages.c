@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -60,6 +61,26 @@ TEST(old_code_may_replace_the_data) {
   THIntStorage_resize(s, 120); /* within the capacity of the block that is gone */
   THIntStorage_fill(s, 3);
   CHECK_EQUAL(s->data[119], 3);
+}
+
+TEST(old_code_may_shrink_the_block_in_place) {
+  THIntTensor *t = OWN(THIntTensor_newWithSize1d(1000));
+  THIntStorage *s = t->storage;
+  THIntTensor_resize1d(t, 2);
+  /* What realloc does when it keeps the address. The harness's never does. */
+  s->data = THX_STORAGE(s)->block = THRealloc(s->data, 2 * sizeof(int));
+  s->size = 2;
+  THIntTensor_resize1d(t, 900);
+  CHECK(malloc_usable_size(s->data) >= 900 * sizeof(int));
+}
+
+TEST(a_resize_counts_in_the_type_of_its_function) {
+  thx_storage *bytes = OWN_STORAGE(thx_storage_new(THX_DTYPE_Byte, THX_DEVICE_CPU, 8));
+  THDoubleStorage_resize((THDoubleStorage *)bytes, 3);
+  CHECK_EQUAL(thx_storage_nbytes(bytes), 24);
+  CHECK_REFUSED(
+      THLongStorage_inferSize2((THLongStorage *)bytes, (long[]){3}, 1, (long[]){3}, 1, NULL, 0),
+      "a Long storage on the cpu");
 }
 
 TEST(a_view_storage_holds_its_parent) {
@@ -146,6 +167,9 @@ TEST(mapped_files) {
   CHECK_REFUSED(THIntStorage_newWithMapping(path, 0, 0), "No such file");
   CHECK_REFUSED(THIntStorage_newWithMapping(path, 2, shared | TH_ALLOCATOR_MAPPED_NOCREATE),
                 "unable to open");
+  CHECK_REFUSED(THIntStorage_newWithMapping(path, 0, shared), "it is empty");
+  CHECK_REFUSED(THIntStorage_newWithMapping(path, 1L << 55, shared), "unable to map");
+  CHECK(access(path, F_OK) != 0);
   CHECK_REFUSED(THIntStorage_newWithMapping(path, 0, exclusive), "it is empty");
   CHECK_REFUSED(THIntStorage_newWithMapping(path, 1L << 55, exclusive), "unable to map");
   CHECK_REFUSED(THIntStorage_newWithMapping(path, 2, TH_ALLOCATOR_MAPPED_EXCLUSIVE), "flags");
@@ -154,6 +178,7 @@ TEST(mapped_files) {
   THIntStorage_fill(OWN_STORAGE(writer), 7);
   CHECK_REFUSED(THIntStorage_newWithMapping(path, 3, exclusive), "File exists");
   CHECK_REFUSED(THIntStorage_newWithMapping(path, 4, 0), "smaller than the required mapping size");
+  CHECK_REFUSED(THIntStorage_newWithMapping(path, 1L << 55, shared), "unable to map");
   CHECK_REFUSED(THIntStorage_resize(writer, 9), "not resizable");
   THIntStorage_setFlag(writer, TH_STORAGE_RESIZABLE);
   CHECK_REFUSED(THIntStorage_resize(writer, 9), "cannot realloc mapped data");

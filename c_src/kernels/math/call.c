@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernels/size_list.h"
+
 union thx_scratch {
   union thx_scratch *previous;
   max_align_t alignment;
@@ -195,9 +197,8 @@ thx_status thx_call_output_along(thx_call *self, const thx_operand *like, int di
 thx_status thx_call_listed_shape(const thx_call *self, thx_geometry *shape) {
   const int64_t *size = self->request->list;
   int64_t nbytes;
-  int rank = 0;
   THX_TRY(thx_rank_check(self->request->count[0], size));
-  while (rank < self->request->count[0] && size[rank] > 0) rank++;
+  int rank = thx_size_list_rank(self->request->count[0], size);
   shape->offset = 0;
   THX_TRY(thx_geometry_shape(shape, rank, size, NULL));
   return thx_geometry_measure(shape, self->request->dtype, &nbytes);

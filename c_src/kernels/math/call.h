@@ -54,7 +54,7 @@ THX_MUST_CHECK thx_status thx_call_output_reduced(thx_call *self);
 THX_MUST_CHECK thx_status thx_call_output_listed(thx_call *self);
 THX_MUST_CHECK thx_status thx_call_output_in_place(thx_call *self);
 
-/* The request's list of sizes. As in TH, they end at the first that is not positive. */
+/* The request's list of sizes. They end at the first 0 or -1. */
 THX_MUST_CHECK thx_status thx_call_listed_shape(const thx_call *self, thx_geometry *shape);
 
 static inline bool thx_have_same_shape(const thx_operand *first, const thx_operand *second) {

@@ -53,7 +53,7 @@ void THStorage_(clearFlag)(THStorage *self, char flag) {
 }
 
 void THStorage_(resize)(THStorage *self, ptrdiff_t size) {
-  THX_RAISE(thx_legacy_storage_resize(THX_STORAGE(self), size));
+  THX_RAISE(thx_legacy_storage_resize(THX_STORAGE(self), THX_REAL_DTYPE, size));
 }
 
 void THStorage_(swap)(THStorage *first, THStorage *second) {
