@@ -77,7 +77,8 @@ def borrow_buffer(buffer: Any, dtype: _dtype.dtype, count: int, offset: int) -> 
     try:
         with memoryview(buffer) as view:
             read_only, nbytes = view.readonly, view.nbytes
-            if "O" in view.format.split(":")[0]:  # writing to these would crash the interpreter
+            # Writing to these would crash the interpreter. Colons enclose the names of fields.
+            if "O" in "".join(view.format.split(":")[::2]):
                 raise ValueError("a buffer of Python objects cannot be viewed as numbers")
     except TypeError:
         raise ValueError(f"{type(buffer).__name__} has no buffer protocol") from None

@@ -103,9 +103,7 @@ def load_tensor(
 def load_subclass(kind: type[Tensor], plain: Tensor) -> Tensor:
     if not isinstance(plain, Tensor):
         raise TypeError(f"expected a tensor, not {type(plain).__name__}")
-    tensor = Tensor.__new__(kind, plain)
-    tensor._names = plain._names
-    return tensor
+    return Tensor.__new__(kind, plain)
 
 
 @_loader

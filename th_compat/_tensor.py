@@ -41,12 +41,13 @@ class Tensor(Resizing, Export):
 
     def __new__(cls, *args: Any, device: object = None) -> Tensor:
         if len(args) == 1 and isinstance(args[0], Tensor) and device is None:
-            made = tensor_from_pointer(lib.thx_tensor_alias(args[0]._ptr))  # whatever its type
+            made = Tensor.detach(args[0])  # whatever its dtype and device
         else:
             made = construct(args, _dtype.float32, _device.device_code(device))
         tensor = object.__new__(cls)
         tensor._ptr, made._ptr = made._ptr, NULL
-        tensor._shape = tensor._strides = tensor._names = None
+        tensor._shape = tensor._strides = None
+        tensor._names = made._names
         return tensor
 
     def new(self, *args: Any, device: object = None) -> Tensor:

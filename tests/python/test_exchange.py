@@ -179,8 +179,10 @@ def test_bfloat16_without_ml_dtypes(monkeypatch):
 
 
 def test_a_buffer_of_objects_is_refused():
-    with pytest.raises(ValueError, match="Python objects"):
-        th.frombuffer(np.array([None]), dtype=th.uint8)
+    for dtype in (object, [("a", "i8"), ("b", object)]):
+        with pytest.raises(ValueError, match="Python objects"):
+            th.frombuffer(np.zeros(1, dtype), dtype=th.uint8)
+    assert th.frombuffer(np.ones(1, [("One", "i4")]), dtype=th.int32).tolist() == [1]
 
 
 def test_from_dlpack_changes_device_only_if_it_may_copy():

@@ -91,6 +91,10 @@ def test_a_refused_list_of_outputs_takes_no_names():
     assert first.names == (None,)
 
 
+def test_the_constructor_keeps_the_names_of_a_tensor():
+    assert th.Tensor(th.empty(2, names=("N",))).names == ("N",)
+
+
 def test_names_do_not_return_with_the_old_rank():
     tensor = th.empty(2, 3, names=("H", "W"))
     th.THTensor_resize(tensor, [9])

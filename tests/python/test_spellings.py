@@ -26,6 +26,7 @@ m.tensor(m.UntypedStorage([1, 2, 3])[1:].tolist())
 m.UntypedStorage([1, 2, 3])[::2]
 m.sparse_coo_tensor([[0]], [1.0], (2,), check_invariants=True).to_dense()
 m.sparse_coo_tensor([[0]], [1.0], check_invariants=True).__dlpack__()
+m.ops.aten.clone(m.sparse_coo_tensor([[0]], [1.0], check_invariants=True)).to_dense()
 t.indices()
 t.values()
 m.frombuffer(bytearray(8), dtype=None)

@@ -96,7 +96,7 @@ def _register_all() -> None:
         for entry in entries:
             _register(_schema(f"{name}_", entry, "Tensor(a!)"), _method(f"{name}_"))
             _register_with_out(name, entry, _derive_functional(f"{name}_", prepare))
-    _register_with_out("clone", f"({_FORMAT})", _derive_functional("clone", Tensor.detach))
+    _register_with_out("clone", f"({_FORMAT})", _derive_functional("clone", _method("detach")))
     _register(
         f"empty.memory_format(int[] size, *, {_OPTIONS}, {_FORMAT[3:]}) -> Tensor",
         factories.empty,
