@@ -68,10 +68,22 @@ TEST(strided_vectors_across_blocks) {
     TH##Name##Storage_free(s);                                                   \
   }
 
-TEST(integer_dot_sums_in_64_bits) {
-  CHECK_DOT(Byte, UINT8_MAX)
-  CHECK_DOT(Char, INT8_MIN)
-  CHECK_DOT(Short, INT16_MIN)
-  CHECK_DOT(Int, INT32_MIN + 1)
-  CHECK_DOT(Long, INT64_MIN + 5)
+TEST(integer_dot_sums_in_64_bits){CHECK_DOT(Byte, UINT8_MAX) CHECK_DOT(Char, INT8_MIN)
+                                      CHECK_DOT(Short, INT16_MIN) CHECK_DOT(Int, INT32_MIN + 1)
+                                          CHECK_DOT(Long, INT64_MIN + 5)}
+
+TEST(vectors_on_both_sides_of_the_short_cut) {
+  static const long lengths[] = {1, 7, 512, 513};
+  for (int k = 0; k < 4; k++) {
+    long n = lengths[k], *x = numbers(n), *y = numbers(n), *z = numbers(n);
+    short *narrow = malloc((size_t)n * sizeof *narrow);
+    THLongVector_fill(y, 4, n);
+    THLongVector_cadd(z, x, y, 3, n);
+    THLongVector_muls(z, z, -2, n);
+    THShortVector_fill(narrow, -300, n);
+    THShortVector_adds(narrow, narrow, 1, n);
+    for (long i = 0; i < n; i++) CHECK(z[i] == -2 * (x[i] + 12) && narrow[i] == -299);
+    CHECK_REFUSED(THLongVector_divs(z, x, 0, n), "division by zero");
+    free(x), free(y), free(z), free(narrow);
+  }
 }

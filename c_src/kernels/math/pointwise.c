@@ -239,6 +239,17 @@ void thx_expression_evaluate(const thx_expression *self, thx_operand *out) {
   for (int i = 0; i < self->count; i++) free(map.copies[i]);
 }
 
+bool thx_formula_apply_short(thx_formula formula, thx_dtype dtype, int64_t length, void *out,
+                             int count, const void *const *in, thx_wide value) {
+  if (length > THX_BLOCK || (!thx_is_floating(dtype) && suspect_of(formula) >= 0)) return false;
+  thx_block values;
+  const void *arguments[THX_FORMULA_ARGUMENTS];
+  repeat(&values, dtype, thx_wide_dtype(dtype), value, length);
+  for (int i = 0; i < THX_FORMULA_ARGUMENTS; i++) arguments[i] = i < count ? in[i] : &values;
+  thx_formula_for(formula, dtype)(out, arguments, length);
+  return true;
+}
+
 thx_status thx_math_map(thx_call *call) {
   thx_dtype dtype = call->request->dtype;
   if (!thx_formula_for(call->variant, thx_native_dtype(dtype))) {
