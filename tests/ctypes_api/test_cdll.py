@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 
 import th_compat as th
@@ -252,3 +253,26 @@ def test_a_list_of_sizes_cannot_be_shorter_than_its_stated_length():
     with pytest.raises(ValueError, match="stride has 1 entries"):
         lib.THTensor_resizeNd(t, 2, [2, 3], (ctypes.c_long * 1)(1))
     assert t.shape == (2,)
+
+
+def test_ctypes_numbers_of_another_width_and_blas_flags():
+    t = th.zeros(1)
+    lib.THFloatTensor_resize2d(t, ctypes.c_int(1), ctypes.c_size_t(2))
+    lib.THFloatTensor_fill(t, ctypes.c_double(1.5))
+    assert t.tolist() == [[1.5, 1.5]] and lib.THFloatTensor_size(t, ctypes.c_long(1)) == 2
+    with pytest.raises(OverflowError):
+        lib.THFloatTensor_size(t, ctypes.c_long(1 << 32))
+    a, c = np.array([1, 2], "f"), np.zeros(1, "f")
+    flag = ctypes.c_char(b"n")
+    lib.THFloatBlas_gemm("t", flag, 1, 1, 2, 1, a.ctypes, 2, a.ctypes, 2, 0, c.ctypes, 1)
+    assert c[0] == 5
+
+
+def test_a_list_of_tensors():
+    joined, part = th.empty(0), th.tensor([1.0, 2.0])
+    lib.THFloatTensor_catArray(joined, [part, part], 2, 0)
+    assert joined.tolist() == [1, 2, 1, 2]
+    with pytest.raises(ValueError, match="tensors has 1 entries"):
+        lib.THFloatTensor_catArray(joined, [part], 2, 0)
+    with pytest.raises(TypeError, match="expected THFloatTensor"):
+        lib.THFloatTensor_catArray(joined, [part.untyped_storage()], 1, 0)

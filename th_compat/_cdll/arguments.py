@@ -16,7 +16,7 @@ from th_compat._storage import Storage
 from th_compat._tensor import Tensor
 
 _SIZE_LISTS = ("size", "sizes", "stride")
-_LENGTHS = ("nDimension", "rank", "count", "ndim")
+_LENGTHS = ("nDimension", "rank", "count", "ndim", "length")
 
 
 def _integer(value: Any, kind: Any) -> int:
@@ -76,30 +76,42 @@ def _pointer(value: Any, spelling: str) -> Any:
         return ctypes.cast(value, kind)
     if isinstance(value, (str, bytes)) and spelling != "void*":  # c_void_p would take it
         raise TypeError(f"expected {spelling}, not {type(value).__name__}")
-    return ctypes.cast(value, kind) if isinstance(value, (int, ctypes.c_void_p)) else value
+    if spelling.endswith("Tensor**") and isinstance(value, (list, tuple)):
+        return _tensor_array(value, spelling[:-1])
+    is_address = isinstance(getattr(value, "_as_parameter_", value), (int, ctypes.c_void_p))
+    return ctypes.cast(value, kind) if is_address else value
+
+
+def _tensor_array(values: Sequence[Any], spelling: str) -> Any:
+    tensors = [convert(value, "", spelling) for value in values]
+    return (ctypes.c_void_p * len(tensors))(*(ctypes.cast(t, ctypes.c_void_p) for t in tensors))
+
+
+def _number(value: Any, spelling: str) -> Any:
+    kind = c_type(spelling)
+    if isinstance(value, ctypes._SimpleCData):  # scripts for a bare CDLL are loose about widths
+        value = value.value
+    if spelling == "char" and isinstance(value, (str, bytes)) and len(value) == 1:
+        value = ord(value)  # a BLAS flag such as b"n"
+    return value if kind._type_ in "fd?" else _integer(value, kind)
 
 
 def convert(value: Any, name: str, spelling: str) -> Any:
     """Return what to give ctypes for the parameter `name`, whose C type is `spelling`."""
-    kind = c_type(spelling)
     if isinstance(value, (Tensor, Storage)):
         _check_object(value, name, spelling)
-    elif spelling.endswith("*"):
+        return value
+    if spelling.endswith("*"):
         return _pointer(value, spelling)
-    elif issubclass(kind, ctypes.Structure):
-        return _struct(value, spelling)
-    elif spelling == "char" and isinstance(value, bytes) and len(value) == 1:
-        return value[0]  # a BLAS flag such as b"n"
-    elif kind._type_ not in "fd?" and not isinstance(value, kind):
-        return _integer(value, kind)
-    return value
+    is_struct = issubclass(c_type(spelling), ctypes.Structure)
+    return _struct(value, spelling) if is_struct else _number(value, spelling)
 
 
 def check_lengths(parameters: Sequence[tuple[str, str]], args: Sequence[Any]) -> None:
-    """Refuse an array of sizes that is shorter than the length that C is told."""
+    """Refuse an array of sizes or of tensors that is shorter than the length that C is told."""
     given = [(name, spelling, arg) for (name, spelling), arg in zip(parameters, args, strict=False)]
     length = next((arg for name, _, arg in given if name in _LENGTHS and isinstance(arg, int)), 0)
     for name, spelling, arg in given:
-        is_list = spelling == "long*" and name != "dim" and isinstance(arg, ctypes.Array)
-        if is_list and len(arg) < length:
+        is_list = spelling.endswith("Tensor**") or (spelling == "long*" and name != "dim")
+        if is_list and isinstance(arg, ctypes.Array) and len(arg) < length:
             raise ValueError(f"argument {name} has {len(arg)} entries, but C would read {length}")
