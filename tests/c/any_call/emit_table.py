@@ -15,6 +15,7 @@ OBJECT = re.compile(r"TH(?P<cuda>Cuda)?(?P<type>\w*?)(?P<kind>Tensor|Storage)(?P
 ELEMENTS = {
     "unsigned char": "Byte",
     "char": "Char",
+    "signed char": "Char",
     "short": "Short",
     "int": "Int",
     "long": "Long",
