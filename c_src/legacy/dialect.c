@@ -148,6 +148,10 @@ bool thx_legacy_is_size(const thx_tensor *self, const thx_storage *size) {
 }
 
 thx_tensor *thx_legacy_new_clone(const thx_tensor *self) {
+  /* Torch7's had no storage. A shape that it lacked, such as (0, 5), is kept. */
+  if (self && self->nDimension == 0 && thx_tensor_rank(self) == 1) {
+    return thx_tensor_blank(self->thx_type, thx_tensor_home(self));
+  }
   return thx_tensor_clone(self, thx_tensor_dtype(self), thx_tensor_device(self),
                           THX_FORMAT_CONTIGUOUS, NULL);
 }

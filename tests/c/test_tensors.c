@@ -255,3 +255,12 @@ TEST(appending_rows_moves_the_memory_rarely) {
   CHECK(moves < 30);
   for (long row = 0; row < 20000; row++) CHECK_EQUAL(THFloatTensor_get2d(t, row, 2), row + 1);
 }
+
+TEST(the_clone_of_an_empty_tensor_has_no_storage) {
+  THFloatTensor *t = OWN(THFloatTensor_newWithSize1d(3)), *clone;
+  THFloatTensor_resize1d(t, 0);
+  CHECK_SURVIVES_NO_MEMORY(clone = THFloatTensor_newClone(t));
+  CHECK(OWN(clone) != t && clone->nDimension == 0 && !clone->storage);
+  THTensor_resizeNd(THX_TENSOR(t), 2, (int64_t[]){0, 5}, NULL);
+  CHECK_LAYOUT(OWN(THFloatTensor_newClone(t)), "[0, 5] [5, 1] +0");
+}
