@@ -2,7 +2,7 @@
 
 import os
 
-from th_compat import _binding  # type: ignore[attr-defined]
+from th_compat import _binding
 
 
 def installed_path(*parts: str) -> str:
