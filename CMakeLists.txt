@@ -26,6 +26,9 @@ set(THX_PUBLIC_INCLUDES
 add_library(th_objects OBJECT ${sources})
 target_include_directories(th_objects PUBLIC c_src ${THX_PUBLIC_INCLUDES})
 target_compile_definitions(th_objects PUBLIC _GNU_SOURCE)
+if(CMAKE_C_FLAGS MATCHES "-fsanitize")
+  target_compile_definitions(th_objects PRIVATE THX_INSTRUMENTED)
+endif()
 target_compile_options(th_objects PRIVATE
   ${THX_WARNINGS}
   -fexceptions # a guard unwinds through our frames

@@ -31,8 +31,9 @@ enum { THX_INLINE_RANK = 5 };
 #define THX_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define THX_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* For the few helpers whose callers pass constants that remove most of their work. Without
- * optimisation nothing is removed, and the inlined copies would overflow the stack. */
-#ifdef __OPTIMIZE__
+ * optimisation nothing is removed, and the inlined copies would overflow the stack. Sanitizers
+ * (THX_INSTRUMENTED) would take minutes to compile all the copies. */
+#if defined(__OPTIMIZE__) && !defined(THX_INSTRUMENTED)
 #define THX_ALWAYS_INLINE static inline __attribute__((always_inline))
 #else
 #define THX_ALWAYS_INLINE static inline

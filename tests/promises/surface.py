@@ -10,6 +10,7 @@ from pathlib import Path
 
 import th_compat
 import th_compat.ffi
+from th_compat import _pickle
 from th_compat._prototypes import prototypes, struct_members
 from th_compat.raw import ffi, lib
 
@@ -86,6 +87,12 @@ def public_objects():
 
 
 def python_facts():
+    # Private by name, but generated loaders and stored pickles call them.
+    for name in ("_load_extension", "_wrap_function"):
+        yield f"th_compat.ffi.{name}{spell(getattr(th_compat.ffi, name))}", ""
+    for name in dir(_pickle):
+        if name.startswith("load_"):
+            yield f"th_compat._pickle.{name}{spell(getattr(_pickle, name))}", ""
     for name, value in public_objects():
         is_opaque = isinstance(value, (ctypes.CDLL, type(lib), type(ffi)))
         yield name + ("" if is_opaque else spell(value)), ""
