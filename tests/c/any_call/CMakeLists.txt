@@ -7,7 +7,7 @@ add_custom_command(
   VERBATIM)
 
 add_library(any_call STATIC any_call.c program.c table.c)
-target_compile_options(any_call PRIVATE -Wno-unused-parameter)
+set_source_files_properties(any_call.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 target_link_libraries(any_call PUBLIC th_checked)
 # The table calls functions through casts that differ only in their pointers' types.
 set_source_files_properties(table.c PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
