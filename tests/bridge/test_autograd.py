@@ -2,7 +2,9 @@
 
 import copy
 import gc
+import sys
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -281,3 +283,50 @@ def test_new_style_functions_are_untouched():
     assert Undecorated.apply(leaf(1)) == 3
     with pytest.raises(RuntimeError, match="Legacy autograd function"):
         Triple()(leaf(1))
+
+
+def test_a_retained_graph_keeps_its_buffer_through_a_later_call():
+    class Square(Function):
+        def __init__(self):
+            self.input = torch.zeros(2, dtype=torch.float64)
+
+        def forward(self, x):
+            self.input.copy_(x)
+            return x * x
+
+        def backward(self, grad):
+            return 2 * grad * self.input
+
+    square, x = Square(), leaf(1, 2)
+    total = square(x).sum()
+    total.backward(retain_graph=True)
+    square(leaf(5, 5))
+    assert torch.autograd.grad(total, x)[0].tolist() == [2, 4]
+
+
+def test_backward_sees_what_the_program_set_after_the_last_forward():
+    scale, x, y = Scale(2), leaf(1), leaf(1)
+    first = scale(x, leaf(10))
+    scale.factor = 3
+    second = scale(y, leaf(100))
+    first.backward()
+    scale.factor = 5
+    second.backward()
+    assert (x.grad.item(), y.grad.item()) == (20, 500)
+
+
+def test_threads_share_one_instance():
+    scale = Scale(1)
+
+    def gradient(weight):
+        x = leaf(1)
+        sum([scale(x, leaf(weight)) for _ in range(100)]).backward()
+        return x.grad.item()
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(gradient, [1, 2, 3, 4])) == [100, 200, 300, 400]
+    finally:
+        sys.setswitchinterval(interval)

@@ -1,6 +1,7 @@
 """Runs instance-style autograd Functions, `MyOp(args)(x)`, which torch dropped in 1.5."""
 
 import inspect
+import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,8 +17,11 @@ from th_compat._bridge._torch_storage import storage_of
 _COPY_CLASS = "_th_compat_copy_class"
 _RECORD = "_th_compat_record"
 
-# Per instance, the calls whose backward is still to come.
-_pending: "weakref.WeakKeyDictionary[Any, weakref.WeakSet[_Call]]" = weakref.WeakKeyDictionary()
+# By the id of the instance. Only calls keep one alive, and they keep the instance alive too.
+_shared: "weakref.WeakValueDictionary[int, _Shared]" = weakref.WeakValueDictionary()
+_lock = threading.RLock()  # DataParallel's threads call one instance at once
+
+_is_graph_retained = getattr(torch._C._autograd, "_get_current_graph_task_keep_graph", lambda: True)
 
 
 def install() -> None:
@@ -76,6 +80,14 @@ class _Recording:
         """Autograd now finds this out by itself."""
 
 
+class _Shared:
+    """What the calls of one instance have in common."""
+
+    def __init__(self) -> None:
+        self.pending: weakref.WeakSet[_Call] = weakref.WeakSet()  # their backward may yet run
+        self.shown: dict[str, Any] = {}  # the instance's attributes, as the calls last knew them
+
+
 class _Call:
     """One use of an instance. It runs on a copy, so a second use cannot replace its state."""
 
@@ -85,7 +97,10 @@ class _Call:
         copy_class = _copy_class(type(instance))
         self.copy = Function.__new__(copy_class)
         self.state: dict[str, Any] = vars(self.copy)
-        self.state.update(vars(instance))
+        with _lock:
+            self.shared = _shared.setdefault(id(instance), _Shared())
+            self.shared.shown = dict(vars(instance))
+            self.state.update(self.shared.shown)
         self.state[_RECORD] = self.record
         self.returns_tuple = False
         self.returned_names: set[str] = set()
@@ -96,12 +111,13 @@ class _Call:
         """Call a method of the copy, and show the attributes that it sets on the instance too."""
         before = dict(self.state)
         result = getattr(self.copy, method)(*arguments)
-        vars(self.instance).update(
-            (name, value)
-            for name, value in self.state.items()
-            if name not in before or before[name] is not value
-        )
+        self.show(_changes(before, self.state))
         return result
+
+    def show(self, attributes: dict[str, Any]) -> None:
+        with _lock:
+            vars(self.instance).update(attributes)
+            self.shared.shown.update(attributes)
 
     def buffers(self) -> dict[str, torch.Tensor]:
         return {name: value for name, value in self.state.items() if _is_dense(value)}
@@ -113,7 +129,8 @@ class _Call:
         for name, buffer in self.buffers().items() if earlier else ():
             sharers = [call for call in earlier if call.state.get(name) is buffer]
             if any(name in call.returned_names for call in sharers):
-                self.state[name] = vars(self.instance)[name] = buffer.clone()
+                self.state[name] = buffer.clone()
+                self.show({name: self.state[name]})
             elif sharers:
                 snapshots[name] = (buffer, buffer.clone(), sharers)
         yield
@@ -126,8 +143,9 @@ class _Call:
         record = self.record
         record.needs_input_grad = context.needs_input_grad[1:]
         plain = [_plain(each) for each in inputs]
-        pending = _pending.setdefault(self.instance, weakref.WeakSet())
-        with self.sparing(list(pending)):
+        with _lock:
+            earlier = list(self.shared.pending)
+        with self.sparing(earlier):
             result = self.run("forward", plain)
         self.returns_tuple = isinstance(result, tuple)
         results = result if self.returns_tuple else (result,)
@@ -143,11 +161,16 @@ class _Call:
             if _shares_memory(buffer, results):
                 self.returned_names.add(name)
             self.saved_names.update((i, name) for i, t in enumerate(record.saved) if t is buffer)
-        pending.add(self)
+        with _lock:
+            self.shared.pending.add(self)
         return outputs
 
     def backward(self, saved: Sequence[Any], gradients: Sequence[Any]) -> list[Any]:
-        _pending[self.instance].discard(self)
+        with _lock:
+            if not _is_graph_retained():
+                self.shared.pending.discard(self)
+            # What the program has set since the last forward, such as a gradient's weight.
+            self.state.update(_changes(self.shared.shown, dict(vars(self.instance))))
         self.record.saved = tuple(
             self.rescued.get(self.saved_names.get(index, ""), _plain(tensor))
             for index, tensor in enumerate(saved)
@@ -226,6 +249,14 @@ def _copy_class(user_class: type) -> Any:
 
 def _node_class(user_class: type) -> Any:
     return _copy_class(user_class)._th_compat_node
+
+
+def _changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in after.items()
+        if name not in before or before[name] is not value
+    }
 
 
 def _among(value: Any, values: Sequence[Any]) -> bool:
