@@ -66,10 +66,10 @@ def test_every_form_declares_the_same(project, form):
 
 
 def test_macros_given_to_the_build_choose_the_declarations(project):
-    project.write({"src/lib.h": "#if A == 2 && B && C && !D\nint chosen(void);\n#endif"})
+    project.write({"src/lib.h": "#if A == 2 && B && C && !D && !E\nint chosen(void);\n#endif"})
     ffi = create(
         project,
-        define_macros=[("A", "2"), ("D", None)],
+        define_macros=[("A", "2"), ("D", None), ("E", None), ("E",)],
         undef_macros=["D"],
         extra_compile_args=["-DB", "-D", "C", "-O2"],
     )

@@ -230,3 +230,22 @@ def test_with_cuda_and_no_toolkit(project):
     """
     project.write({"build.py": code})
     assert "set CUDA_HOME" in project.command(sys.executable, "build.py", check=False).stderr
+
+
+def test_own_functions_named_like_those_of_libc_or_cuda(project):
+    project.write(
+        {
+            "src/lib.h": "int step(int x);",
+            "src/lib.c": """
+                int cudnnTwice(int), cuSum(int, int), error(int);
+                int step(int x) { return cuSum(cudnnTwice(x), error(x)); }
+            """,
+            "src/parts.c": """
+                int cudnnTwice(int x) { return 2 * x; }
+                int cuSum(int a, int b) { return a + b; }
+                int error(int x) { return 100; }
+            """,
+        }
+    )
+    project.build(sources=["src/lib.c", "src/parts.c"])
+    assert project.call("print(lib.step(4))") == "108"

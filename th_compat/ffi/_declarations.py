@@ -38,8 +38,11 @@ class _Line(NamedTuple):
 
 
 def _preprocessor_flags(keywords: dict[str, Any]) -> Iterator[str]:
-    for name, value in keywords["define_macros"]:
-        yield f"-D{name}" if value is None else f"-D{name}={value}"
+    for name, *value in keywords["define_macros"]:
+        if not value:  # setuptools' other way to undefine
+            yield f"-U{name}"
+        else:
+            yield f"-D{name}" if value[0] is None else f"-D{name}={value[0]}"
     yield from (f"-U{name}" for name in keywords.get("undef_macros", ()))
     yield from (f"-I{folder}" for folder in keywords["include_dirs"])
     flags = iter(keywords["extra_compile_args"])

@@ -87,11 +87,13 @@ class Link:
         self.objects = [path for path in self.objects if not _cuda_toolkit.is_archive(path)]
         if not with_cuda:
             self._drop_cuda_objects()
-        needed = _needed(self.objects)
+        needed = _needed(self.objects) - _defined(self.objects)
         for flag, pattern in _RUNTIMES.items():
             if any(re.match(pattern, symbol) for symbol in needed):
                 self.flags.append(flag)
         self._add_cuda_libraries(needed)
+        # Or a function named `step` or `error` would lose to the C library's of that name.
+        self.flags.append("-Wl,-Bsymbolic-functions")
 
     def _drop_torch_libraries(self) -> None:
         """libTH.so, which is always linked, takes the place of them all."""
