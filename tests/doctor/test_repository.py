@@ -404,3 +404,18 @@ def test_what_cannot_be_read_is_listed(repository, doctor, monkeypatch):
     monkeypatch.setattr(os, "scandir", refusing(os.scandir, "private"))
     monkeypatch.setattr("builtins.open", refusing(open, "secret.py"))
     assert found(doctor()) == [("private:1", "unreadable"), ("secret.py:1", "unreadable")]
+
+
+def test_a_script_named_like_an_option_stays_a_file(repository, doctor):
+    (repository.folder / "build.py").rename(repository.folder / "-c.py")
+    [extension] = doctor({"-x.sh": "nvcc -c src/kernel.cu; python ./-c.py"})["extensions"]
+    assert extension["commands"] == {
+        "cpu": ["python ./-c.py"],
+        "cuda": ["th-compat exec bash ./-x.sh"],
+    }
+
+
+def test_a_newline_in_a_name_starts_no_line(repository, capsys):
+    repository.write({"two\nlines.py": "print 1"})
+    main(["doctor", str(repository.folder)])
+    assert "  two\\nlines.py:1: " in capsys.readouterr().out

@@ -114,6 +114,10 @@ def _in_folder(folder: PurePosixPath, *command: str) -> str:
     return f"(cd {shlex.quote(f'./{folder}')} && {line})" if folder.parts else line
 
 
+def _argument(script: PurePosixPath) -> str:
+    return f"./{script.name}" if script.name.startswith(("-", "+")) else script.name
+
+
 def build_scripts(tree: Tree, extension: Extension) -> list[PurePosixPath]:
     """Return the shell scripts and makefiles that run this build, or compile its kernels."""
     folder = extension.script.parent
@@ -135,14 +139,14 @@ def _python_command(tree: Tree, extension: Extension) -> tuple[PurePosixPath, li
         return (lists or [script.parent])[-1], ["sh", "-c", "cmake -B build && cmake --build build"]
     if script == setup or (setup in tree.files and "cffi_modules" in tree.text(setup)):
         return script.parent, ["pip", "install", "--no-build-isolation", "."]
-    return script.parent, ["python", script.name]
+    return script.parent, ["python", _argument(script)]
 
 
 def _cuda_commands(tree: Tree, extension: Extension) -> Iterator[str]:
     own_text = tree.text(extension.script)
     for script in build_scripts(tree, extension):
         if script.suffix in ("", ".sh", ".bash") and script.name not in own_text:
-            command = ["bash", script.name] if script.suffix else ["make"]
+            command = ["bash", _argument(script)] if script.suffix else ["make"]
             yield _in_folder(script.parent, "th-compat", "exec", *command)
             if any(name in tree.text(script) for name in (extension.script.name, "setup.py")):
                 return  # that script has built the module too

@@ -40,11 +40,12 @@ def _finding_lines(findings: list[dict[str, Any]]) -> Iterator[str]:
     for (blocks, _), group in groupby(findings, lambda each: (each["blocks"], each["kind"])):
         members = list(group)
         shown = members if blocks else members[:_WARNINGS_SHOWN]
-        yield f"\n{'BLOCKS' if blocks else 'Warning'}: {members[0]['cause']}."
+        yield ""
+        yield f"{'BLOCKS' if blocks else 'Warning'}: {members[0]['cause']}."
         yield from (f"  {each['file']}:{each['line']}: {each['detail']}" for each in shown)
         if len(shown) < len(members):
             yield f"  and {len(members) - len(shown)} more, which --json lists"
-        yield textwrap.fill(
+        yield from textwrap.wrap(
             members[0]["fix"], 100, initial_indent="  Fix: ", subsequent_indent=" " * 7
         )
 
@@ -54,6 +55,7 @@ def repository_text(report: dict[str, Any]) -> str:
     warnings = _count(len(report["findings"]) - blocking, "warning")
     verdict = f"Blocked by {_count(blocking, 'problem')}" if blocking else "Nothing blocks"
     lines = [*_extension_lines(report), *_finding_lines(report["findings"])]
+    lines = [line.replace("\n", "\\n") for line in lines]  # a file's name is not two lines
     return "\n".join([*lines, f"\n{verdict}; {warnings}."])
 
 
