@@ -1,5 +1,7 @@
 """An old extension, and the operations that become torch's kernels, on a real GPU."""
 
+import gc
+
 import pytest
 import torch
 from support.cuda import check_linear_layer
@@ -59,6 +61,7 @@ def test_atomic_adds_to_neighbouring_shorts(extension):
 
 
 def test_a_tensor_that_c_made_is_in_torchs_allocator(extension):
+    gc.collect()  # or an earlier test's tensors could go in between
     before = torch.cuda.memory_allocated()
     result = extension.new_range(1 << 16)
     assert torch.equal(result, torch.arange(1 << 16, device="cuda").float())
