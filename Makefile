@@ -82,7 +82,7 @@ coverage: $(READY) ## Measure what the C tests cover of the C, and pytest of the
 	$(call c_build,coverage,-O0 --coverage -fprofile-update=atomic,all)
 	find $(BUILD)/coverage -name '*.gcda' -delete
 	$(CTEST) $(BUILD)/coverage
-	$(GCOVR) --filter c_src/ --txt /dev/null
+	$(GCOVR) --filter c_src/ --txt $(BUILD)/coverage/every_file.txt
 	$(GCOVR) --filter c_src/core/ --fail-under-line 95 --fail-under-branch 85
 	python -m pytest -q --cov
 

@@ -241,6 +241,17 @@ TEST(copies_between_all_types) {
   THX_COPY_SOURCES(ROUND_TRIP)
 }
 
+TEST(any_byte_but_zero_reads_as_true) {
+  THBoolStorage *storage = OWN_STORAGE(THBoolStorage_newWithSize(1));
+  THByteStorage *bytes = OWN_STORAGE(THByteStorage_newWithSize1(190));
+  THBoolTensor *own = OWN(THBoolTensor_newWithStorage1d(storage, 0, 1, 1));
+  THBoolTensor *viewed = OWN(THBoolTensor_newWithStorage1d((THBoolStorage *)bytes, 0, 1, 1));
+  memset(storage->data, 190, 1);
+  CHECK_EQUAL(THBoolStorage_get(storage, 0), 1);
+  CHECK_EQUAL(THBoolTensor_get1d(own, 0), 1);
+  CHECK_EQUAL(THBoolTensor_get1d(viewed, 0), 1);
+}
+
 TEST(appending_rows_moves_the_memory_rarely) {
   THFloatTensor *t = OWN(THFloatTensor_new());
   float *memory = NULL;

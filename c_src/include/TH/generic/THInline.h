@@ -43,13 +43,20 @@ THX_INLINE real *THTensor_(data)(const THTensor *self) {
   return (real *)thx_slow_data(THX_SELF, __func__);
 }
 
+/* Memory viewed as Bool may hold any byte, and C may assume that a _Bool is 0 or 1. */
+#ifdef TH_REAL_IS_BOOL
+#define THX_READ_ELEMENT(element) (*(const unsigned char *)&(element) != 0)
+#else
+#define THX_READ_ELEMENT(element) (element)
+#endif
+
 /* The slow path gets copies of its own, so that the fast one keeps its values in registers. */
 #define THX_SLOW_GET(rank, ...)                                                \
   {                                                                            \
     long place[] = {__VA_ARGS__};                                              \
     real result;                                                               \
     thx_slow_element(self, THX_REAL_DTYPE, rank, place, &result, 0, __func__); \
-    return result;                                                             \
+    return THX_READ_ELEMENT(result);                                           \
   }
 #define THX_SLOW_SET(rank, ...)                                              \
   {                                                                          \
@@ -61,7 +68,7 @@ THX_INLINE real *THTensor_(data)(const THTensor *self) {
   THX_USUALLY(self && self->thx_direct == THX_REAL_DTYPE + 1 && (size_t)index < (size_t)self->size)
 
 THX_INLINE real THStorage_(get)(const THStorage *self, ptrdiff_t index) {
-  if (THX_STORAGE_HOLDS(index)) return self->data[index];
+  if (THX_STORAGE_HOLDS(index)) return THX_READ_ELEMENT(self->data[index]);
   THX_SLOW_GET(0, index)
 }
 
@@ -79,7 +86,7 @@ THX_INLINE void THStorage_(set)(THStorage *self, ptrdiff_t index, real value) {
     const long index[] = {__VA_ARGS__};                                                      \
     size_t at;                                                                               \
     if (THX_USUALLY(thx_inline_find(THX_SELF, THX_REAL_DTYPE, rank, index, &at))) {          \
-      return self->storage->data[at];                                                        \
+      return THX_READ_ELEMENT(self->storage->data[at]);                                      \
     }                                                                                        \
     THX_SLOW_GET(rank, __VA_ARGS__)                                                          \
   }                                                                                          \
@@ -100,6 +107,7 @@ THX_ELEMENT_ACCESSORS(4, (long x0, long x1, long x2, long x3), x0, x1, x2, x3)
 
 #undef THX_SELF
 #undef THX_USUALLY
+#undef THX_READ_ELEMENT
 #undef THX_SLOW_GET
 #undef THX_SLOW_SET
 #undef THX_STORAGE_HOLDS
