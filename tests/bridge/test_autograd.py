@@ -330,3 +330,19 @@ def test_threads_share_one_instance():
             assert list(pool.map(gradient, [1, 2, 3, 4])) == [100, 200, 300, 400]
     finally:
         sys.setswitchinterval(interval)
+
+
+@pytest.mark.filterwarnings("error")
+def test_only_a_new_style_function_warns_when_instantiated():
+    class Old(torch.autograd.Function):
+        def forward(self, x):
+            return x + 1
+
+    class New(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            return x + 1
+
+    assert Old()(torch.zeros(1)).item() == 1
+    with pytest.warns(DeprecationWarning, match="should not be instantiated"):
+        New()

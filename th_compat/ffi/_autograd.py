@@ -26,7 +26,12 @@ _is_graph_retained = getattr(torch._C._autograd, "_get_current_graph_task_keep_g
 
 def install() -> None:
     """Replace Function.__call__, which does nothing but raise, and let instances be pickled."""
-    refuse = Function.__call__
+    refuse, warn = Function.__call__, Function.__init__
+
+    def __init__(self: Any, *arguments: Any, **keywords: Any) -> None:
+        # torch's only says that instances are deprecated, which no longer holds for these.
+        if not inspect.ismethod(self.forward):
+            warn(self, *arguments, **keywords)
 
     def __call__(self: Any, *inputs: Any, **keywords: Any) -> Any:
         if not inspect.ismethod(self.forward):
@@ -37,6 +42,7 @@ def install() -> None:
         *outputs, _ = _node_class(type(self)).apply(call, *inputs)
         return tuple(outputs) if call.returns_tuple else outputs[0]
 
+    Function.__init__ = __init__  # type: ignore[method-assign]
     Function.__call__ = keep_eager(__call__)  # type: ignore[method-assign]
     # So that a module that holds an instance can be copied and saved.
     Function.__getstate__ = lambda self: vars(self)  # type: ignore[method-assign]

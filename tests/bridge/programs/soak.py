@@ -1,5 +1,6 @@
 """Makes COUNT calls, a tenth of them failing, and checks that nothing is left behind."""
 
+import ctypes
 import gc
 import os
 import sys
@@ -46,11 +47,23 @@ def run(count):
     probe.release()
 
 
+class MallocInfo(ctypes.Structure):
+    _fields_ = (
+        ("before", ctypes.c_size_t * 7),
+        ("in_use", ctypes.c_size_t),
+        ("after", ctypes.c_size_t * 2),
+    )
+
+
+mallinfo = ctypes.CDLL(None).mallinfo2
+mallinfo.restype = MallocInfo
+
+
 def footprint():
     sys._clear_type_cache()
     with open("/proc/self/statm") as file:
         resident = int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    return resident, sys.getallocatedblocks()
+    return resident, mallinfo().in_use, sys.getallocatedblocks()
 
 
 count = int(sys.argv[1])
@@ -58,7 +71,10 @@ gc.disable()  # so that a reference cycle counts as a leak
 run(5000)
 before = footprint()
 run(count)
-resident, blocks = (after - start for after, start in zip(footprint(), before, strict=True))
+resident, heap, blocks = (after - start for after, start in zip(footprint(), before, strict=True))
 loans = count_retained()
-print(f"{count} calls: {resident:+} resident bytes, {blocks:+} Python blocks, {loans} loans")
-assert resident < 128 * 1024 and blocks < 200 and loans == 0
+print(
+    f"{count} calls: {resident:+} resident, {heap:+} heap, {blocks:+} Python blocks, {loans} loans"
+)
+# The resident set moves in steps of 128 KiB, so malloc's own count is the finer check.
+assert resident < 1 << 20 and heap < 64 << 10 and blocks < 200 and loans == 0
