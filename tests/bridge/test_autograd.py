@@ -12,7 +12,6 @@ from torch.autograd import Function, gradcheck
 
 from th_compat.ffi._torch_patches import install
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*should not be instantiated")
 install()
 
 

@@ -31,7 +31,7 @@ def install() -> None:
     def __init__(self: Any, *arguments: Any, **keywords: Any) -> None:
         # torch's only says that instances are deprecated, which no longer holds for these.
         if not inspect.ismethod(self.forward):
-            warn(self, *arguments, **keywords)
+            warn(self, *arguments, **keywords)  # type: ignore[no-untyped-call]
 
     def __call__(self: Any, *inputs: Any, **keywords: Any) -> Any:
         if not inspect.ismethod(self.forward):
