@@ -7,6 +7,7 @@ import importlib as _importlib
 from th_compat._device import device
 from th_compat._dtype import (
     bfloat16,
+    bool_,
     complex64,
     complex128,
     dtype,
@@ -19,7 +20,6 @@ from th_compat._dtype import (
     int64,
     uint8,
 )
-from th_compat._dtype import bool_ as _bool
 from th_compat._layout import (
     Size,
     channels_last,
@@ -45,14 +45,11 @@ from th_compat._ops.factories import (
     tensor,
     zeros,
 )
-from th_compat._ops.legacy import TENSOR_TYPES as _TENSORS
+from th_compat._ops.legacy import TENSOR_TYPES
 from th_compat._ops.sparse import sparse_coo_tensor
-from th_compat._ops.views import VIEW_COPIES as _COPIES
-from th_compat._ops.views import as_function as _as_function
-from th_compat._ops.views import split, view_as_complex, view_as_real
+from th_compat._ops.views import VIEW_COPIES, as_function, split, view_as_complex, view_as_real
 from th_compat._paths import get_include, library_path
-from th_compat._storage import TYPED_STORAGES as _STORAGES
-from th_compat._storage import TypedStorage, UntypedStorage
+from th_compat._storage import TYPED_STORAGES, TypedStorage, UntypedStorage
 from th_compat._tensor import Tensor
 from th_compat._untyped import (
     THTensor_free,
@@ -67,59 +64,59 @@ if TYPE_CHECKING:
     from typing import Any
 del TYPE_CHECKING, annotations
 
-bool = _bool
+bool = bool_
 short, int, long = int16, int32, int64
 half, float, double = float16, float32, float64
 cfloat, cdouble = complex64, complex128
 
-ByteTensor, ByteStorage = _TENSORS[uint8], _STORAGES[uint8]
-CharTensor, CharStorage = _TENSORS[int8], _STORAGES[int8]
-ShortTensor, ShortStorage = _TENSORS[int16], _STORAGES[int16]
-IntTensor, IntStorage = _TENSORS[int32], _STORAGES[int32]
-LongTensor, LongStorage = _TENSORS[int64], _STORAGES[int64]
-HalfTensor, HalfStorage = _TENSORS[float16], _STORAGES[float16]
-BFloat16Tensor, BFloat16Storage = _TENSORS[bfloat16], _STORAGES[bfloat16]
-FloatTensor, FloatStorage = _TENSORS[float32], _STORAGES[float32]
-DoubleTensor, DoubleStorage = _TENSORS[float64], _STORAGES[float64]
-ComplexFloatTensor, ComplexFloatStorage = _TENSORS[complex64], _STORAGES[complex64]
-ComplexDoubleTensor, ComplexDoubleStorage = _TENSORS[complex128], _STORAGES[complex128]
-BoolTensor, BoolStorage = _TENSORS[bool], _STORAGES[bool]
+ByteTensor, ByteStorage = TENSOR_TYPES[uint8], TYPED_STORAGES[uint8]
+CharTensor, CharStorage = TENSOR_TYPES[int8], TYPED_STORAGES[int8]
+ShortTensor, ShortStorage = TENSOR_TYPES[int16], TYPED_STORAGES[int16]
+IntTensor, IntStorage = TENSOR_TYPES[int32], TYPED_STORAGES[int32]
+LongTensor, LongStorage = TENSOR_TYPES[int64], TYPED_STORAGES[int64]
+HalfTensor, HalfStorage = TENSOR_TYPES[float16], TYPED_STORAGES[float16]
+BFloat16Tensor, BFloat16Storage = TENSOR_TYPES[bfloat16], TYPED_STORAGES[bfloat16]
+FloatTensor, FloatStorage = TENSOR_TYPES[float32], TYPED_STORAGES[float32]
+DoubleTensor, DoubleStorage = TENSOR_TYPES[float64], TYPED_STORAGES[float64]
+ComplexFloatTensor, ComplexFloatStorage = TENSOR_TYPES[complex64], TYPED_STORAGES[complex64]
+ComplexDoubleTensor, ComplexDoubleStorage = TENSOR_TYPES[complex128], TYPED_STORAGES[complex128]
+BoolTensor, BoolStorage = TENSOR_TYPES[bool], TYPED_STORAGES[bool]
 
-as_strided = _as_function(Tensor.as_strided)
-clone = _as_function(Tensor.clone)
-detach = _as_function(Tensor.detach)
-diagonal = _as_function(Tensor.diagonal)
-narrow = _as_function(Tensor.narrow)
-permute = _as_function(Tensor.permute)
-reshape = _as_function(Tensor.reshape)
-select = _as_function(Tensor.select)
-split_with_sizes = _as_function(Tensor.split_with_sizes)
-squeeze = _as_function(Tensor.squeeze)
-t = _as_function(Tensor.t)
-transpose = _as_function(Tensor.transpose)
-unbind = _as_function(Tensor.unbind)
-unsqueeze = _as_function(Tensor.unsqueeze)
+as_strided = as_function(Tensor.as_strided)
+clone = as_function(Tensor.clone)
+detach = as_function(Tensor.detach)
+diagonal = as_function(Tensor.diagonal)
+narrow = as_function(Tensor.narrow)
+permute = as_function(Tensor.permute)
+reshape = as_function(Tensor.reshape)
+select = as_function(Tensor.select)
+split_with_sizes = as_function(Tensor.split_with_sizes)
+squeeze = as_function(Tensor.squeeze)
+t = as_function(Tensor.t)
+transpose = as_function(Tensor.transpose)
+unbind = as_function(Tensor.unbind)
+unsqueeze = as_function(Tensor.unsqueeze)
 
-alias_copy = _COPIES["alias"]
-as_strided_copy = _COPIES["as_strided"]
-detach_copy = _COPIES["detach"]
-diagonal_copy = _COPIES["diagonal"]
-expand_copy = _COPIES["expand"]
-narrow_copy = _COPIES["narrow"]
-permute_copy = _COPIES["permute"]
-select_copy = _COPIES["select"]
-slice_copy = _COPIES["slice"]
-split_copy = _COPIES["split"]
-split_with_sizes_copy = _COPIES["split_with_sizes"]
-squeeze_copy = _COPIES["squeeze"]
-t_copy = _COPIES["t"]
-transpose_copy = _COPIES["transpose"]
-unbind_copy = _COPIES["unbind"]
-unfold_copy = _COPIES["unfold"]
-unsqueeze_copy = _COPIES["unsqueeze"]
-view_copy = _COPIES["view"]
-view_as_complex_copy = _COPIES["view_as_complex"]
-view_as_real_copy = _COPIES["view_as_real"]
+alias_copy = VIEW_COPIES["alias"]
+as_strided_copy = VIEW_COPIES["as_strided"]
+detach_copy = VIEW_COPIES["detach"]
+diagonal_copy = VIEW_COPIES["diagonal"]
+expand_copy = VIEW_COPIES["expand"]
+narrow_copy = VIEW_COPIES["narrow"]
+permute_copy = VIEW_COPIES["permute"]
+select_copy = VIEW_COPIES["select"]
+slice_copy = VIEW_COPIES["slice"]
+split_copy = VIEW_COPIES["split"]
+split_with_sizes_copy = VIEW_COPIES["split_with_sizes"]
+squeeze_copy = VIEW_COPIES["squeeze"]
+t_copy = VIEW_COPIES["t"]
+transpose_copy = VIEW_COPIES["transpose"]
+unbind_copy = VIEW_COPIES["unbind"]
+unfold_copy = VIEW_COPIES["unfold"]
+unsqueeze_copy = VIEW_COPIES["unsqueeze"]
+view_copy = VIEW_COPIES["view"]
+view_as_complex_copy = VIEW_COPIES["view_as_complex"]
+view_as_real_copy = VIEW_COPIES["view_as_real"]
 
 # Imported at first use, to keep `import th_compat` quick: a module, and a name in it or None.
 _LAZY = {

@@ -9,8 +9,7 @@ import pytest
 import torch
 from torch.autograd import Variable
 
-from th_compat._bridge import _aliases
-from th_compat.ffi._torch_patches import install
+from th_compat._old.patches import data_aliases, install
 
 install()
 
@@ -70,12 +69,12 @@ def test_a_resize_that_cannot_be_shared_warns(fresh, alias):
 
 def test_data_keeps_neither_its_tensor_nor_a_record_alive():
     gc.collect()
-    before = len(_aliases._members)
+    before = len(data_aliases._members)
     loss = torch.ones(1, requires_grad=True) * 2
     data, alive = loss.data, weakref.ref(loss)
     del loss
     assert alive() is None
-    assert (data, len(_aliases._members)) == (2, before)
+    assert (data, len(data_aliases._members)) == (2, before)
 
 
 def test_data_is_still_an_ordinary_tensor():

@@ -9,9 +9,9 @@ import pytest
 import torch
 
 import th_compat
+from th_compat._build.trampoline import guarded_source, type_declarations
 from th_compat._paths import include_dirs, library_path
 from th_compat.ffi import _wrap_function, create_extension
-from th_compat.ffi._trampoline import guarded_source, type_declarations
 
 
 def build(folder, name, declarations, source, guarded=True, **options):

@@ -8,8 +8,8 @@ import sys
 import pytest
 from support.cuda import needs_nvcc, th_compat_exec
 
-from th_compat.cli._exec_nvcc import Compiler, Settings, rewrite
-from th_compat.ffi import _cuda_toolkit
+from th_compat._build import cuda_toolkit
+from th_compat._build.nvcc import Compiler, Settings, rewrite
 
 CUDA_12 = Compiler(12, [50, 52, 60, 61, 70, 75, 80, 86, 90])
 CUDA_13 = Compiler(13, [75, 80, 86, 89, 90, 100, 120])
@@ -182,7 +182,7 @@ def test_an_old_script_compiles_with_nvcc_called_by_its_full_path(tmp_path):
 def test_the_toolkit_keeps_its_place_before_a_header_of_the_same_name(tmp_path):
     (tmp_path / "cuda.h").write_text("#error the project's own cuda.h\n")
     (tmp_path / "a.c").write_text("#include <cuda.h>\n")
-    folder = _cuda_toolkit.include_dirs()[:1]
+    folder = cuda_toolkit.include_dirs()[:1]
     result = th_compat_exec(
         "cc", *(f"-I{path}" for path in [*folder, "."]), "-c", "a.c", cwd=tmp_path
     )

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from support.cuda import needs_nvcc
 
+from th_compat._build import cuda_toolkit
 from th_compat._paths import include_dirs, installed_path
-from th_compat.ffi import _cuda_toolkit
 
 PROGRAMS = Path(__file__).with_name("programs")
 STRICT = ["-Wall", "-Werror"]
@@ -23,7 +23,7 @@ def build_and_run(folder, *command):
 
 
 def toolkit_flags():
-    return [f"-isystem{path}" for path in _cuda_toolkit.include_dirs()]
+    return [f"-isystem{path}" for path in cuda_toolkit.include_dirs()]
 
 
 @pytest.mark.parametrize("with_toolkit", [False, pytest.param(True, marks=needs_nvcc)])
@@ -31,7 +31,7 @@ def toolkit_flags():
 def test_generic_code(compiler, with_toolkit, tmp_path):
     cuda = ["-DTHX_WITHOUT_CUDA"]
     if with_toolkit:
-        runtime = _cuda_toolkit.find_library("cudart")
+        runtime = cuda_toolkit.find_library("cudart")
         cuda = [*toolkit_flags(), "-xnone", runtime, f"-Wl,-rpath,{runtime.parent}"]
     errors = build_and_run(tmp_path, *compiler.split(), *STRICT, PROGRAMS / "generic_user.c", *cuda)
     assert "THCudaCheckWarn: cuda runtime error (2) : out of memory" in errors

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from th_compat._doctor import environment
 from th_compat.cli import main
-from th_compat.cli._doctor import _environment
 
 TORCH = """
 import types
@@ -63,8 +63,8 @@ def test_a_compiler_without_headers_and_a_broken_torch(doctor, monkeypatch):
 
 
 def test_torch_nvcc_and_a_gpu_are_optional(doctor, monkeypatch):
-    monkeypatch.setattr(_environment._cuda_toolkit, "find_root", lambda: None)
-    monkeypatch.setattr(_environment, "has_gpu", lambda: True)
+    monkeypatch.setattr(environment._cuda_toolkit, "find_root", lambda: None)
+    monkeypatch.setattr(environment, "has_gpu", lambda: True)
     checks = doctor("raise ModuleNotFoundError(\"No module named 'torch'\")")
     assert [checks[name].partition(":")[0] for name in ("nvcc", "torch", "gpu")] == ["absent"] * 3
     assert "CUDA build of torch" in checks["gpu"]

@@ -7,8 +7,8 @@ import sys
 import pytest
 from support.old_project import RESULT, Project
 
+from th_compat._doctor import environment
 from th_compat.cli import main
-from th_compat.cli._doctor import _environment
 
 BUILD = """\
 import torch
@@ -50,7 +50,7 @@ def repository(tmp_path):
 @pytest.fixture
 def doctor(repository, capsys, monkeypatch):
     def examine(files=(), gpu=False):
-        monkeypatch.setattr(_environment, "has_gpu", lambda: gpu)
+        monkeypatch.setattr(environment, "has_gpu", lambda: gpu)
         repository.write(dict(files))
         status = main(["doctor", "--json", str(repository.folder)])
         report = json.loads(capsys.readouterr().out)

@@ -11,7 +11,7 @@ import sys
 import pytest
 from support.old_project import HEADER, RESULT, SOURCE, Project
 
-from th_compat.ffi._cuda_toolkit import find_root
+from th_compat._build.cuda_toolkit import find_root
 
 COMPILERS = [
     compiler
@@ -223,8 +223,8 @@ def test_with_cuda_links_the_runtime_and_defines_state(project, kernel):
 
 def test_with_cuda_and_no_toolkit(project):
     code = """
-        import th_compat.ffi._cuda_toolkit
-        th_compat.ffi._cuda_toolkit.find_root = lambda: None
+        import th_compat._build.cuda_toolkit
+        th_compat._build.cuda_toolkit.find_root = lambda: None
         from th_compat.ffi import create_extension
         create_extension("_ext.lib", [], [], with_cuda=True)
     """

@@ -40,7 +40,16 @@ def imports(path):
 def python_layer(module):
     """The tensor API is 0, and each later layer may use those before it."""
     part = module.split(".")[1]
-    return {"_cdll": 1, "_bridge": 1, "ffi": 2, "cli": 3, "__main__": 3}.get(part, 0)
+    return {
+        "_cdll": 1,
+        "_bridge": 1,
+        "_build": 2,
+        "_old": 2,
+        "ffi": 2,
+        "_doctor": 3,
+        "cli": 4,
+        "__main__": 4,
+    }.get(part, 0)
 
 
 def modules():
@@ -58,7 +67,7 @@ def test_each_python_layer_imports_only_those_below():
 def test_the_tensor_api_never_imports_torch():
     for module, imported in modules():
         if any(name.split(".")[0] == "torch" for name in imported):
-            assert module.startswith(("th_compat._bridge.", "th_compat.ffi.")), module
+            assert module.startswith(("th_compat._bridge.", "th_compat._old.")), module
 
 
 def test_importing_the_package_loads_neither_torch_nor_numpy():

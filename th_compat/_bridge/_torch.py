@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from th_compat import _dtype
-from th_compat._bridge import _aliases, _placement
+from th_compat._bridge import _placement
 from th_compat._bridge._errors import Refusal
 from th_compat._bridge._kind import (
     Description,
@@ -25,6 +25,7 @@ from th_compat._bridge._torch_storage import (
     untyped,
 )
 from th_compat._lib import Pointer, check, ffi, lib
+from th_compat._old.patches import data_aliases
 
 DTYPES: dict[int, torch.dtype] = {
     code: getattr(torch, dtype._name) for code, dtype in _dtype.BY_CODE.items()
@@ -138,12 +139,12 @@ class _Torch(Lender):
                 f"it requires grad, so its shape cannot go from {tuple(argument.shape)} to "
                 f"{view.sizes}. Pass a tensor that does not"
             )
-        twins = _aliases.twins(argument)
+        twins = data_aliases.twins(argument)
         was_blank = argument.shape == (0,)
         is_left_behind = was_blank and (count_tensors(storage_of(argument)) or 0) > 1 + len(twins)
         with _permission_to_change(argument):
             argument.set_(*_placed(view))
-            _aliases.follow(twins, argument)
+            data_aliases.follow(twins, argument)
         if is_left_behind:
             parameter.warn_once(
                 "was resized, but another tensor on its storage stays empty: detach() and "

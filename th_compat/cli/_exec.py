@@ -14,8 +14,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from th_compat._build import nvcc
 from th_compat._paths import get_include, include_dirs, installed_path
-from th_compat.cli import _exec_nvcc
 
 _COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76  # CUdevice_attribute in cuda.h
 
@@ -61,9 +61,9 @@ def _append(environment: dict[str, str], variable: str, *paths: str | Path) -> N
 
 
 def _add_toolkit(environment: dict[str, str], scratch: Path) -> Iterator[str]:
-    from th_compat.ffi import _cuda_toolkit  # loads cffi's builder, which other commands can skip
+    from th_compat._build import cuda_toolkit
 
-    root = _cuda_toolkit.find_root()
+    root = cuda_toolkit.find_root()
     if root is None:
         return
     home = root.parent.parent if root.parent.name == "targets" else root
@@ -71,10 +71,10 @@ def _add_toolkit(environment: dict[str, str], scratch: Path) -> Iterator[str]:
         environment.setdefault(variable, str(home))
     _append(environment, "PATH", home / "bin")
     # Not C_INCLUDE_PATH, which would move a script's own -I of these folders to the end.
-    _append(environment, "CPATH", *_cuda_toolkit.include_dirs())
+    _append(environment, "CPATH", *cuda_toolkit.include_dirs())
     # -lcufft needs a libcufft.so, and NVIDIA's wheels have only libcufft.so.12.
-    for name in _cuda_toolkit.LIBRARIES:
-        if library := _cuda_toolkit.find_library(name):
+    for name in cuda_toolkit.LIBRARIES:
+        if library := cuda_toolkit.find_library(name):
             (scratch / f"lib{name}.so").symlink_to(library)
     _append(environment, "LIBRARY_PATH", scratch)
     yield f"put the CUDA toolkit in {home} on the search paths"
@@ -83,19 +83,19 @@ def _add_toolkit(environment: dict[str, str], scratch: Path) -> Iterator[str]:
 def _wrap_nvcc(environment: dict[str, str], scratch: Path, log: Path) -> None:
     """Raises OSError or CalledProcessError if the preloaded library cannot be built and loaded."""
     preload = scratch / "preload.so"
-    source = Path(__file__).with_name("_exec_preload.c")
+    source = Path(nvcc.__file__).with_name("preload.c")
     subprocess.run(["cc", "-shared", "-fPIC", "-o", preload, source], check=True)
     ctypes.CDLL(str(preload))
 
     settings = scratch / "settings.json"
     settings.write_text(
-        json.dumps(_exec_nvcc.Settings(get_include(), _gpu_architectures(), str(log))), "utf-8"
+        json.dumps(nvcc.Settings(get_include(), _gpu_architectures(), str(log))), "utf-8"
     )
     wrapper = scratch / "wrapper"
-    command = shlex.join([sys.executable, "-I", "-S", _exec_nvcc.__file__, str(settings)])
+    command = shlex.join([sys.executable, "-I", "-S", nvcc.__file__, str(settings)])
     wrapper.write_bytes(os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'))
     wrapper.chmod(0o700)
-    environment[_exec_nvcc.WRAPPER_VARIABLE] = str(wrapper)
+    environment[nvcc.WRAPPER_VARIABLE] = str(wrapper)
     _append(environment, "LD_PRELOAD", preload)
 
 

@@ -8,17 +8,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from th_compat.ffi._build import create_extension
-    from th_compat.ffi._wrap import count_retained
+    from th_compat._bridge.wrap import count_retained
+    from th_compat._build.extension import create_extension
 
 __all__ = ["count_retained", "create_extension", "install"]
 
 # Imported on first use, so that running an extension does not load the build tools.
 _LAZY = {
-    "count_retained": "_wrap",
-    "create_extension": "_build",
-    "_load_extension": "_loader",  # every generated loader calls this
-    "_wrap_function": "_wrap",
+    "count_retained": "_bridge.wrap",
+    "create_extension": "_build.extension",
+    "_load_extension": "_old.ffi_loader",  # every generated loader calls this
+    "_wrap_function": "_bridge.wrap",
 }
 
 
@@ -33,7 +33,7 @@ def install() -> None:
 
 def __getattr__(name: str) -> Any:
     if name in _LAZY:
-        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+        return getattr(import_module(f"th_compat.{_LAZY[name]}"), name)
     if not name.startswith("_") and hasattr(raw := import_module("th_compat._lib").ffi, name):
         return getattr(raw, name)  # so that th_compat.ffi.new goes with th_compat.lib
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -5,9 +5,9 @@ import functools
 from importlib import import_module
 from typing import Any
 
+from th_compat._bridge.wrap import _wrap_function
+from th_compat._old.after_import import after_import
 from th_compat._paths import library_path
-from th_compat.ffi._after_import import after_import
-from th_compat.ffi._wrap import _wrap_function
 
 _PROBE = "THFloatTensor_new"
 
@@ -27,7 +27,7 @@ def _refuse_foreign_library() -> None:
 
 
 def _patch_torch() -> None:
-    from th_compat.ffi._torch_patches import install
+    from th_compat._old.patches import install
 
     install()
 

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from th_compat.cli._doctor._problems import Finding, Problem
-from th_compat.cli._doctor._python_files import dotted, imports
-from th_compat.cli._doctor._tree import Tree
+from th_compat._doctor.problems import Finding, Problem
+from th_compat._doctor.python_files import dotted, imports
+from th_compat._doctor.tree import Tree
 
 # Each with its replacement.
 _REMOVED_IMPORTS = {

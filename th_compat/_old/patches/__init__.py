@@ -6,11 +6,10 @@ import functools
 @functools.cache
 def install() -> None:
     """Revive instance-style Functions and resizing through `.data`. Later calls do nothing."""
-    from th_compat._bridge import _aliases
-    from th_compat.ffi import _autograd
+    from th_compat._old.patches import data_aliases, functions
 
-    _aliases.install()
-    _autograd.install()
+    data_aliases.install()
+    functions.install()
     _restore_get_all_dtypes()
 
 

@@ -16,10 +16,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from th_compat.ffi._compiler import compile_flags
-from th_compat.ffi._link import Link, Unresolved, find_unresolved
-from th_compat.ffi._options import MARKER
-from th_compat.ffi._trampoline import CATCHER
+from th_compat._build.compiler import compile_flags
+from th_compat._build.link import Link, Unresolved, find_unresolved
+from th_compat._build.options import MARKER
+from th_compat._build.trampoline import CATCHER
 
 
 class _Steering:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cffi import CDefError
 
-from th_compat._source_text import C_COMMENT_OR_STRING, decode
+from th_compat._build.source_text import C_COMMENT_OR_STRING, decode
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200c\u200d\u2060\x1a"))
 _PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)

@@ -8,8 +8,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from th_compat.cli._doctor._problems import Finding, Problem
-from th_compat.cli._doctor._tree import Tree
+from th_compat._doctor.problems import Finding, Problem
+from th_compat._doctor.tree import Tree
 
 _ASSIGNMENT = re.compile(r"\s*(?:export\s+)?(\w+)\s*:?=\s*['\"]?([\w./+-]+)['\"]?\s*$")
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))")

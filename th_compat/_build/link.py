@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from th_compat._paths import library_path
-from th_compat.ffi import _cuda_toolkit
+from th_compat._build import cuda_toolkit
 
 _TORCH_LIBRARY = r"(?:TH|THC|THNN|THCUNN|THS|THCS|ATen|ATen_cpu|ATen_cuda|caffe2|caffe2_gpu)"
 _RUNTIMES = {
@@ -84,7 +84,7 @@ class Link:
 
     def repair(self, with_cuda: bool) -> None:
         self._drop_torch_libraries()
-        self.objects = [path for path in self.objects if not _cuda_toolkit.is_archive(path)]
+        self.objects = [path for path in self.objects if not cuda_toolkit.is_archive(path)]
         if not with_cuda:
             self._drop_cuda_objects()
         needed = _needed(self.objects) - _defined(self.objects)
@@ -111,8 +111,8 @@ class Link:
                 self.objects.remove(path)
 
     def _add_cuda_libraries(self, needed: set[str]) -> None:
-        for name in dict.fromkeys([*self.libraries, *_cuda_toolkit.libraries_for(needed)]):
-            if path := _cuda_toolkit.find_library(name):
+        for name in dict.fromkeys([*self.libraries, *cuda_toolkit.libraries_for(needed)]):
+            if path := cuda_toolkit.find_library(name):
                 # By path, as NVIDIA's wheels have no libNAME.so for -l to find.
                 self.libraries = [other for other in self.libraries if other != name]
                 self.flags += [str(path), "-Xlinker", "-rpath", "-Xlinker", str(path.parent)]

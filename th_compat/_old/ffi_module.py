@@ -4,9 +4,9 @@ import os
 from typing import Any
 
 import th_compat.ffi
+from th_compat._bridge.wrap import _wrap_function
+from th_compat._old.ffi_loader import prepare_process
 from th_compat._paths import include_dirs
-from th_compat.ffi._loader import prepare_process
-from th_compat.ffi._wrap import _wrap_function
 
 __all__ = ["_wrap_function", "create_extension"]  # noqa: F822 (see __getattr__)
 
@@ -15,7 +15,7 @@ prepare_process()
 
 def _setup_wrapper(with_cuda: bool) -> tuple[str, list[str]]:
     """Return the first lines and the include path of a module. Makefiles ask torch for these."""
-    from th_compat.ffi._options import library_includes, preamble
+    from th_compat._build.options import library_includes, preamble
 
     return preamble(with_cuda), library_includes(with_cuda)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from th_compat._paths import include_dirs, library_path
-from th_compat.ffi import _cuda_toolkit
+from th_compat._build import cuda_toolkit
 
 PathName = str | os.PathLike[str]
 
@@ -30,7 +30,7 @@ def definitions(with_cuda: bool) -> str:
 
 
 def library_includes(with_cuda: bool) -> list[str]:
-    return include_dirs() + (_cuda_toolkit.include_dirs() if with_cuda else [])
+    return include_dirs() + (cuda_toolkit.include_dirs() if with_cuda else [])
 
 
 def as_list(value: PathName | Iterable[PathName] | None) -> list[str]:

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from th_compat.cli._doctor._problems import Finding, Problem
-from th_compat.cli._doctor._python_files import dotted
-from th_compat.cli._doctor._tree import C_FILE, C_SOURCE, SCRIPT, Tree, line_at
+from th_compat._doctor.problems import Finding, Problem
+from th_compat._doctor.python_files import dotted
+from th_compat._doctor.tree import C_FILE, C_SOURCE, SCRIPT, Tree, line_at
 
 _CALL = re.compile(
     r"^[^#\n]*(?<!def )\bcreate_extension\s*\(\s*(?:name\s*=\s*)?(?:['\"]([\w.]+))?", re.M

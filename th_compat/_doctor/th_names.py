@@ -6,9 +6,9 @@ import functools
 import re
 from pathlib import Path
 
+from th_compat._build.source_text import C_COMMENT_OR_STRING
 from th_compat._paths import get_include, include_dirs
 from th_compat._prototypes import prototypes
-from th_compat._source_text import C_COMMENT_OR_STRING
 
 # THFloatTensor_add, THError and TH_CONCAT_2, or THTensor_(add); but not THREADS or THRESH_low.
 NAME = re.compile(r"\b(?:(TH[A-Z]+[a-z]\w*_)\s*\(\s*(\w+)\s*\)|TH(?:[A-Z]+[a-z]|C?_|NN_)\w*)")

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from th_compat._source_text import C_COMMENT_OR_STRING
-from th_compat.cli._doctor import _th_names
-from th_compat.cli._doctor._problems import Finding, Problem
-from th_compat.cli._doctor._tree import C_FILE, Tree
+from th_compat._build.source_text import C_COMMENT_OR_STRING
+from th_compat._doctor import th_names
+from th_compat._doctor.problems import Finding, Problem
+from th_compat._doctor.tree import C_FILE, Tree
 
 _INCLUDE = re.compile(
     r'[ \t]*#\s*(?:include|define\s+THC?_GENERIC_FILE)\s*[<"]([^>"\n]{1,200})[>"]'
@@ -70,28 +70,28 @@ class Sources:
             found = self._tree.nearest(path, name)
             if not conditional:
                 self._includes[path].update(found)
-            if not found and _TORCH_HEADER.match(name) and not _th_names.has_header(name):
+            if not found and _TORCH_HEADER.match(name) and not th_names.has_header(name):
                 yield Finding(path, number, Problem.MISSING_HEADER, name, conditional)
             return
         if _EXIT.search(code):
             yield Finding(path, number, Problem.EXIT_CALL, "exit()", conditional)
         if removed := _REMOVED_CUDA.search(code):
             yield Finding(path, number, Problem.REMOVED_CUDA, removed[0].strip("< "), conditional)
-        for match in _th_names.NAME.finditer(code):
-            name = _th_names.spelling(match)
+        for match in th_names.NAME.finditer(code):
+            name = th_names.spelling(match)
             before, after = code[: match.start()], code[match.end() :].lstrip()
             if _is_definition(before or f"{previous} ", after):
                 is_macro = before.rstrip().endswith("define")  # THOwn_(N) defines every THOwn_(...)
                 self._own_names.add(
-                    name.partition("(")[0] if is_macro else _th_names.generic_form(name)
+                    name.partition("(")[0] if is_macro else th_names.generic_form(name)
                 )
-            elif name not in _th_names.provided() and _is_use(name, before, after):
+            elif name not in th_names.provided() and _is_use(name, before, after):
                 yield Finding(path, number, Problem.MISSING_NAME, name, conditional)
 
     def findings(self) -> Iterator[Finding]:
         for finding in self._findings:
             name = finding.detail
-            forms = {_th_names.generic_form(name), name.partition("(")[0]}
+            forms = {th_names.generic_form(name), name.partition("(")[0]}
             if finding.problem is not Problem.MISSING_NAME or not forms & self._own_names:
                 yield finding
 

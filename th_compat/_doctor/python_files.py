@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from th_compat.cli._doctor._tree import Tree, join
+from th_compat._doctor.tree import Tree, join
 
 _PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 

@@ -1,6 +1,6 @@
 """The wrapper that `th-compat exec` puts in front of nvcc.
 
-It runs as `python -I -S _exec_nvcc.py SETTINGS NVCC ARGUMENT...`, whatever the build script has
+It runs as `python -I -S nvcc.py SETTINGS NVCC ARGUMENT...`, whatever the build script has
 done to Python's environment, so it uses the standard library alone.
 """
 
@@ -14,7 +14,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-WRAPPER_VARIABLE = "_TH_COMPAT_NVCC_WRAPPER"  # _exec_preload.c reads it
+WRAPPER_VARIABLE = "_TH_COMPAT_NVCC_WRAPPER"  # preload.c reads it
 
 # The options that we rewrite, by their short names.
 _OPTIONS = {

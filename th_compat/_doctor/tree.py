@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from th_compat._source_text import decode
-from th_compat.cli._doctor._problems import Finding, Problem
+from th_compat._build.source_text import decode
+from th_compat._doctor.problems import Finding, Problem
 
 PYTHON = re.compile(r"\.py(\.in)?$")
 C_SOURCE = re.compile(r"\.(c|cc|cpp|cxx|cu)$")

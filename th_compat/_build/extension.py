@@ -13,11 +13,12 @@ from typing import Any
 
 from cffi import FFI, CDefError, VerificationError
 
-from th_compat.ffi import _build_ext, _options
-from th_compat.ffi._declarations import declare
-from th_compat.ffi._headers import join_headers
-from th_compat.ffi._options import PathName
-from th_compat.ffi._trampoline import guarded_source, type_declarations
+from th_compat._build import build_ext
+from th_compat._build import options
+from th_compat._build.declarations import declare
+from th_compat._build.headers import join_headers
+from th_compat._build.options import PathName
+from th_compat._build.trampoline import guarded_source, type_declarations
 
 _LOADER = """\
 # Written by create_extension, which replaces this file at every build.
@@ -98,16 +99,16 @@ def create_extension(
     parts = _split_name(name)
     module = f"_{parts[-1]}"
     base = Path(os.path.abspath(os.path.dirname(relative_to)))
-    header_paths = [base / header for header in _options.as_list(headers)]
-    keywords = _options.keywords(base, header_paths, sources, with_cuda, kwargs)
-    text = _options.preamble(with_cuda) + join_headers(header_paths)
+    header_paths = [base / header for header in options.as_list(headers)]
+    keywords = options.keywords(base, header_paths, sources, with_cuda, kwargs)
+    text = options.preamble(with_cuda) + join_headers(header_paths)
 
     ffi = Extension(base.joinpath(*parts, f"{module}.so"), verbose)
     ffi.cdef(type_declarations())
-    declare(ffi, text, keywords, _options.library_includes(with_cuda))
-    source = text + _options.definitions(with_cuda) + _guards(ffi, header_paths)
+    declare(ffi, text, keywords, options.library_includes(with_cuda))
+    source = text + options.definitions(with_cuda) + _guards(ffi, header_paths)
     ffi.set_source(f"{name}.{module}" if package else module, source, **keywords)
 
-    _build_ext.install()
+    build_ext.install()
     _write_package(base, parts, module)
     return ffi

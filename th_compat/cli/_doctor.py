@@ -27,14 +27,16 @@ def add_parser(
 
 def run(options: argparse.Namespace) -> int:
     # Imported here, so that the other commands start quickly.
-    from th_compat.cli._doctor import _environment, _report, _repository
+    from th_compat._doctor import environment
+    from th_compat._doctor import report as _report
+    from th_compat._doctor import repository as _repository
 
     if options.path is None:
-        report = _environment.examine()
+        report = environment.examine()
         text = _report.environment_text(report)
     else:
         try:
-            report = _repository.examine(options.path, _environment.has_gpu())
+            report = _repository.examine(options.path, environment.has_gpu())
         except OSError as error:
             print(f"th-compat doctor: {error.strerror}: {str(options.path)!r}", file=sys.stderr)
             return 2

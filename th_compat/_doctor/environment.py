@@ -14,9 +14,9 @@ from typing import Any
 
 from cffi import VerificationError
 
+from th_compat._build import cuda_toolkit
+from th_compat._build.compiler import c_compiler
 from th_compat._paths import include_dirs, library_path
-from th_compat.ffi import _cuda_toolkit
-from th_compat.ffi._compiler import c_compiler
 
 _PROGRAM = (
     "#include <Python.h>\n#include <TH/TH.h>\nvoid *probe(void) { return THFloatTensor_new(); }"
@@ -72,7 +72,7 @@ def _compiler() -> dict[str, str]:
 
 
 def _nvcc() -> dict[str, str]:
-    root = _cuda_toolkit.find_root()
+    root = cuda_toolkit.find_root()
     nvcc = root and (shutil.which("nvcc") or shutil.which("nvcc", path=root / "bin"))
     if nvcc and (release := re.search(r"release [\d.]+", _run(nvcc, "--version")[1])):
         return _check("nvcc", "ok", f"{release[0]}, with the toolkit in {root}")

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from th_compat.cli._doctor import _build_checks, _extensions, _python_checks, _python_files
-from th_compat.cli._doctor._c_checks import Sources
-from th_compat.cli._doctor._extensions import Extension
-from th_compat.cli._doctor._problems import Finding, Problem
-from th_compat.cli._doctor._python_files import Import
-from th_compat.cli._doctor._tree import BINARY, PYTHON, SCRIPT, Tree
+from th_compat._doctor import build_checks, python_checks, python_files
+from th_compat._doctor import extensions as _extensions
+from th_compat._doctor.c_checks import Sources
+from th_compat._doctor.extensions import Extension
+from th_compat._doctor.problems import Finding, Problem
+from th_compat._doctor.python_files import Import
+from th_compat._doctor.tree import BINARY, PYTHON, SCRIPT, Tree
 
 
 class _Python:
@@ -30,22 +31,22 @@ class _Python:
 
     def _read(self, path: PurePosixPath) -> None:
         text = self._tree.text(path)
-        module, error = _python_files.parse(text)
+        module, error = python_files.parse(text)
         if error and path.suffix == ".py":
-            self.findings.append(_python_checks.syntax_finding(path, error))
-        self.findings += _python_checks.check(self._tree, path, module)
+            self.findings.append(python_checks.syntax_finding(path, error))
+        self.findings += python_checks.check(self._tree, path, module)
         if extensions := _extensions.find(self._tree, path, text, module):
             self.extensions += extensions
-            self.findings += _build_checks.check_script(path, text)
+            self.findings += build_checks.check_script(path, text)
         # Only those that run on import: one inside a function fails only that function.
         statements: Iterable[ast.AST] = module.body
-        self._imports[path] = list(_python_files.imports(statements))
+        self._imports[path] = list(python_files.imports(statements))
         if "def forward" in text and not any(part.startswith("test") for part in path.parts):
             self._layers.add(path)
 
     def _imported_by(self, path: PurePosixPath) -> set[PurePosixPath]:
         if path not in self._resolved:
-            found = (_python_files.resolve(self._tree, path, each) for each in self._imports[path])
+            found = (python_files.resolve(self._tree, path, each) for each in self._imports[path])
             self._resolved[path] = set().union(*found)
         return self._resolved[path]
 
@@ -102,8 +103,7 @@ def _drop_shared_resizes(python: _Python) -> list[Finding]:
     resizes = {
         finding
         for finding in python.findings
-        if finding.problem is Problem.DATA_RESIZE
-        and finding.detail.endswith(_python_checks.RESIZES)
+        if finding.problem is Problem.DATA_RESIZE and finding.detail.endswith(python_checks.RESIZES)
     }
     patched = python.running_with_extensions() if resizes else set()
     return [each for each in python.findings if each not in resizes or each.path not in patched]
@@ -137,9 +137,9 @@ def examine(path: Path, gpu: bool) -> dict[str, Any]:
     python, sources = _Python(tree), Sources(tree)
     findings = {*_drop_shared_resizes(python), *sources.findings()}
     for script in tree.of_kind(SCRIPT):
-        findings.update(_build_checks.check_script(script, tree.text(script)))
+        findings.update(build_checks.check_script(script, tree.text(script)))
     for binary in tree.of_kind(BINARY):
-        findings.update(_build_checks.check_binary(tree, binary))
+        findings.update(build_checks.check_binary(tree, binary))
 
     fatal = {each for each in findings if each.problem.fatal and not each.conditional}
     blocking = set() if python.extensions else fatal

@@ -1,0 +1,1 @@
+"""Build time: `create_extension`, and what `th-compat exec` does to compilers."""

@@ -1,0 +1,1 @@
+"""Reads a source tree, and reports how to build it and what will break."""
