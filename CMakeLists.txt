@@ -17,7 +17,8 @@ set(THX_WARNINGS -Wall -Wextra -Wshadow -Wstrict-prototypes $<$<BOOL:${THX_WERRO
 
 find_package(Threads REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS c_src/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+     c_src/core/*.c c_src/kernels/*.c c_src/legacy/*.c c_src/thc/*.c)
 set(THX_PUBLIC_INCLUDES
     ${PROJECT_SOURCE_DIR}/c_src/include ${PROJECT_SOURCE_DIR}/c_src/include/TH
     ${PROJECT_SOURCE_DIR}/c_src/include/THC ${PROJECT_SOURCE_DIR}/cdef)

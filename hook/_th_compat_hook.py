@@ -26,3 +26,12 @@ def install() -> None:
     # First, because torch 1.x ships a module of this name that only raises.
     if Finder not in sys.meta_path:
         sys.meta_path.insert(0, Finder)
+
+
+def start() -> None:
+    """Call `start()` in each module that `th-compat run` or `exec` named for its child Pythons."""
+    import os
+    from importlib import import_module
+
+    for name in dict.fromkeys(os.environ["_TH_COMPAT_START"].split()):
+        import_module(f"th_compat.{name}").start()

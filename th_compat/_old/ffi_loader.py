@@ -5,8 +5,9 @@ import functools
 from importlib import import_module
 from typing import Any
 
+from wrapt import register_post_import_hook
+
 from th_compat._bridge.wrap import _wrap_function
-from th_compat._old.after_import import after_import
 from th_compat._paths import library_path
 
 _PROBE = "THFloatTensor_new"
@@ -26,7 +27,7 @@ def _refuse_foreign_library() -> None:
         )
 
 
-def _patch_torch() -> None:
+def _patch_torch(torch: object) -> None:
     from th_compat._old.patches import install
 
     install()
@@ -38,7 +39,7 @@ def prepare_process() -> None:
     _refuse_foreign_library()
     # Modules that their projects link by hand name no library, and look for TH globally.
     ctypes.CDLL(library_path(), ctypes.RTLD_GLOBAL)
-    after_import("torch", _patch_torch)
+    register_post_import_hook(_patch_torch, "torch")
 
 
 def _load_extension(namespace: dict[str, Any], module_name: str) -> None:
