@@ -14,6 +14,7 @@ from th_compat._prototypes import prototypes
 lib = th.cdll()
 
 CLIENT = r"""
+#include <stdarg.h>
 #include <TH/TH.h>
 typedef struct { double x, y; } point;
 typedef struct { long a, b, c; } triple;
@@ -31,6 +32,17 @@ double weigh(long a, double b, long c, float d, long e, long f, long g, long h, 
 }
 point flip(point p) { return (point){p.y, p.x}; }
 triple rotate(triple t) { THAssert(t.a >= 0); return (triple){t.b, t.c, t.a}; }
+mixed halve(mixed m) { return (mixed){m.a / 2, m.b / 2}; }
+typedef struct { float at[3]; } floats;
+long double widen(floats f, long double by) { return f.at[1] * by; }
+double total(int count, ...) {
+  va_list list;
+  va_start(list, count);
+  double sum = 0;
+  while (count--) sum += va_arg(list, double);
+  va_end(list);
+  return sum;
+}
 int call_then_fail(int (*callback)(void)) { int got = callback(); THError("after %d", got); }
 """
 
@@ -170,8 +182,8 @@ def test_arguments_beyond_the_registers_arrive(client):
     kinds = [long, double, long, single, *[long] * 5, *[double] * 7, ctypes.c_int, single]
     client.weigh.argtypes, client.weigh.restype = kinds, double
     assert client.weigh(*range(100, 118)) == sum((100 + i) * (i + 1) for i in range(18))
-    with pytest.raises(TypeError, match="at most 32"):
-        client.grow(*range(33))
+    client.total.restype = double
+    assert client.total(100, *map(double, range(100))) == 4950
 
 
 def test_structs_pass_by_value(client):
@@ -181,9 +193,34 @@ def test_structs_pass_by_value(client):
     assert bytes(client.rotate(triple(1, 2, 3))) == bytes(triple(2, 3, 1))
     with pytest.raises(th.THError, match=r"Assertion `t\.a >= 0' failed"):
         client.rotate(triple(-1, 0, 0))
-    for unsupported in (ctypes.c_longdouble, struct(ctypes.c_long, ctypes.c_double)):
-        with pytest.raises(TypeError, match="cannot pass on"):
-            client.flip.restype = unsupported
+    client.halve.restype = mixed = struct(ctypes.c_long, ctypes.c_double)
+    assert bytes(client.halve(mixed(4, 3))) == bytes(mixed(2, 1.5))
+    client.widen.restype = ctypes.c_longdouble
+    assert client.widen(struct(ctypes.c_float * 3)((1, 1.5, 2)), ctypes.c_longdouble(2)) == 3
+
+
+def test_the_usual_ctypes_conversions_apply(client):
+    class Doubled:
+        from_param = staticmethod(lambda value: ctypes.c_double.from_param(2 * value))
+
+    client.total.argtypes, client.total.restype = [ctypes.c_int, Doubled], ctypes.c_double
+    assert client.total(2, 1.5, ctypes.c_double(1)) == 4
+    with pytest.raises(ctypes.ArgumentError, match="argument 1"):
+        client.total("2", 1)
+    libc, text = th.cdll("libc.so.6"), ctypes.create_string_buffer(32)
+    libc.snprintf.restype = str
+    assert libc.snprintf(text, 32, b"%s %d %ls %.1f", b"a", -1, "b", ctypes.c_double(2)) == "10"
+    assert text.value == b"a -1 b 2.0"
+    client.first.restype = ctypes.c_char_p  # after an error there is no result to follow
+    with pytest.raises(th.THError):
+        client.first(th.empty(0))
+
+
+def test_a_python_that_hides_its_libffi_is_served_too():
+    program = "import ctypes, _ctypes, th_compat; _ctypes.__file__ = 'libc.so.6'\n"
+    program += "th_compat.cdll().THFloatTensor_size(th_compat.empty(1), 3)"
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert b"THError: invalid argument 2: dimension 3 out of range" in run.stderr
 
 
 def test_calls_nest_through_a_callback(client):

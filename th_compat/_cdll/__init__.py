@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
-import platform
 from typing import Any
 
 from th_compat._cdll.function import GuardedFunction
@@ -33,9 +32,4 @@ def cdll(path: str | os.PathLike[str] | None = None) -> ctypes.CDLL:
     `argtypes` and `restype` on another library's as usual. Tensors and storages of th_compat can be
     passed as they are.
     """
-    if platform.machine() not in ("x86_64", "aarch64"):  # see cdef/glue/forward.c
-        raise NotImplementedError(
-            f"cdll() does not know the calling convention of {platform.machine()}: "
-            "use ctypes.CDLL(th_compat.library_path())"
-        )
     return _own_library() if path is None else GuardedLibrary(os.fspath(path))

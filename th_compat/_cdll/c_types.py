@@ -52,24 +52,3 @@ def c_type(spelling: str) -> Any:
 
 def _is_value(spelling: str) -> bool:
     return spelling in _PLAIN or spelling.endswith("_Complex") or spelling in struct_members()
-
-
-def _leaves(kind: Any) -> list[Any]:
-    if isinstance(kind, type) and issubclass(kind, (ctypes.Structure, ctypes.Union)):
-        return [leaf for member in kind._fields_ for leaf in _leaves(member[1])]
-    if isinstance(kind, type) and issubclass(kind, ctypes.Array):
-        return _leaves(kind._type_)
-    return [kind]
-
-
-def is_returned_as_real(restype: Any, machine: str) -> bool:
-    """Say which registers hold such a result, or refuse one that no forwarder can pass on."""
-    codes = {getattr(leaf, "_type_", None) for leaf in _leaves(restype)}
-    reals = codes & {"f", "d"}
-    size = ctypes.sizeof(restype) if hasattr(restype, "_fields_") else 0
-    if size > 16 and machine == "x86_64":
-        return False  # it goes through a pointer argument
-    two_registers_suffice = size <= 16 if machine == "x86_64" or "f" not in reals else size <= 8
-    if "g" in codes or (reals and reals != codes) or not two_registers_suffice:
-        raise TypeError(f"cdll() cannot pass on a result of type {restype.__name__}")
-    return bool(reals)
