@@ -161,7 +161,7 @@ def main(settings_path: str, nvcc: str, *arguments: str) -> None:
             settings = Settings(*json.load(file))
         command, changes = rewrite(command, _inspect(nvcc), settings)
         with open(settings.log, "a", encoding="utf-8") as log:
-            log.write("".join(f"{change}\n" for change in changes))
+            log.write("".join(f"nvcc: {change}\n" for change in changes))
     os.execv(nvcc, [nvcc, *command])
 
 

@@ -8,8 +8,33 @@ import shutil
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from th_compat._doctor.problems import Finding, Problem
-from th_compat._doctor.tree import Tree
+from th_compat._doctor.findings import Finding, Problem
+from th_compat._doctor.project import Project
+from th_compat._doctor.tree import BINARY, SCRIPT, Tree
+
+MISSING_COMPILER = Problem(
+    "missing_compiler",
+    "The script calls a compiler that is not on this machine",
+    "Change it to the plain name (nvcc, gcc), or make that path a link to today's compiler.",
+    fatal=True,
+)
+TORCH_LIBRARY = Problem(
+    "torch_library",
+    "The build looks for old torch's own library, which is gone",
+    "Give it the path that `th-compat config --library` prints; with CMake, set the variable by"
+    " -D, and its include folder to the first of `th-compat config --cflags`.",
+    fatal=True,
+)
+OLD_CMAKE = Problem(
+    "old_cmake",
+    "CMake 4 refuses a project that asks for a version below 3.5",
+    "Set CMAKE_POLICY_VERSION_MINIMUM=3.5 in the environment.",
+)
+STALE_BINARY = Problem(
+    "stale_binary",
+    "This file was built for another Python, system or toolchain",
+    "Build again; delete the file first if make thinks that it is up to date.",
+)
 
 _ASSIGNMENT = re.compile(r"\s*(?:export\s+)?(\w+)\s*:?=\s*['\"]?([\w./+-]+)['\"]?\s*$")
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))")
@@ -35,13 +60,13 @@ def check_script(path: PurePosixPath, text: str) -> Iterator[Finding]:
         if not re.search(r"\b(if|echo|which|apt|apt-get|exists)\b", line):
             for compiler in _COMPILER.findall(line):
                 if shutil.which(compiler) is None:
-                    yield Finding(path, number, Problem.MISSING_COMPILER, compiler)
+                    yield Finding(path, number, MISSING_COMPILER, compiler)
         # create_extension mends its own arguments, but not what a script hands to another build.
         if (library := _TORCH_LIBRARY.search(line)) and (path.suffix != ".py" or "environ" in line):
             name, is_search = library[0].split()[-1], library[0].startswith("NAMES")
-            yield Finding(path, number, Problem.TORCH_LIBRARY, name, conditional=is_search)
+            yield Finding(path, number, TORCH_LIBRARY, name, conditional=is_search)
         if version := _OLD_CMAKE.search(line):
-            yield Finding(path, number, Problem.OLD_CMAKE, version[1])
+            yield Finding(path, number, OLD_CMAKE, version[1])
 
 
 def _staleness(path: PurePosixPath, data: bytes) -> str | None:
@@ -60,4 +85,12 @@ def _staleness(path: PurePosixPath, data: bytes) -> str | None:
 
 def check_binary(tree: Tree, path: PurePosixPath) -> Iterator[Finding]:
     if reason := _staleness(path, tree.data(path)):
-        yield Finding(path, 1, Problem.STALE_BINARY, reason)
+        yield Finding(path, 1, STALE_BINARY, reason)
+
+
+def examine(project: Project) -> Iterator[Finding]:
+    tree = project.tree
+    for script in {*tree.of_kind(SCRIPT), *(each.script for each in project.extensions)}:
+        yield from check_script(script, tree.text(script))
+    for binary in tree.of_kind(BINARY):
+        yield from check_binary(tree, binary)

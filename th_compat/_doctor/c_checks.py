@@ -3,22 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from th_compat._build.source_text import C_COMMENT_OR_STRING
 from th_compat._doctor import th_names
-from th_compat._doctor.problems import Finding, Problem
-from th_compat._doctor.tree import C_FILE, Tree
+from th_compat._doctor.c_files import Line
+from th_compat._doctor.findings import Finding, Problem
+from th_compat._doctor.project import Project
 
-_INCLUDE = re.compile(
-    r'[ \t]*#\s*(?:include|define\s+THC?_GENERIC_FILE)\s*[<"]([^>"\n]{1,200})[>"]'
+MISSING_NAME = Problem(
+    "missing_name",
+    "th_compat does not provide this TH or THC name",
+    "Define it in the extension, or do that step in Python with torch.",
+    fatal=True,
 )
-_INCLUDE_OR_NOISE = re.compile(rf"(?m)(^{_INCLUDE.pattern})|{C_COMMENT_OR_STRING}")
+MISSING_HEADER = Problem(
+    "missing_header",
+    "This header of old PyTorch is not part of th_compat",
+    "Remove the #include if nothing uses it. Code that uses ATen or PyTorch's internals has to "
+    "be ported to torch.utils.cpp_extension.",
+    fatal=True,
+)
+REMOVED_CUDA = Problem(
+    "removed_cuda",
+    "CUDA has removed this",
+    "Port it (texture objects; the generic cuSPARSE API), or point CUDA_HOME at CUDA 10.",
+    fatal=True,
+)
+EXIT_CALL = Problem(
+    "exit_call",
+    "On an error this ends the whole process, with no Python exception",
+    'Call THError("...") instead.',
+)
+
 _TORCH_HEADER = re.compile(
     r"(ATen|TH[A-Z]*|torch/csrc)/|TH([A-Z]+[a-z]\w*|[A-Z]{0,4})\.(h|hpp|cuh)$"
 )
-_CONDITION = re.compile(r"\s*#\s*(if|ifdef|ifndef|elif|else|endif)\b(.*)")
 _DEFINES_NEXT = re.compile(r"\b(define|struct|class|enum|union|namespace|typename|using)\s+$")
 _TYPE_BEFORE = re.compile(r"(^|[\s(,])(?!(return|else|do|case)\b)[A-Za-z_][\w:<>]*[\s*&]+$")
 _EXIT = re.compile(r"(?<![\w.>])exit\s*\(")
@@ -28,55 +48,29 @@ _REMOVED_CUDA = re.compile(
     r"|\bcusparseXcsr(?:gemm|geam)Nnz\b"
 )
 
-_Line = tuple[int, str, bool]  # the number, the code, and whether an #if may leave it out
 
-
-def _code_lines(text: str) -> Iterator[_Line]:
-    """Yield the lines without comments, strings, conditions and `#if 0` blocks."""
-    code = _INCLUDE_OR_NOISE.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), text)
-    branches: list[str] = []  # each is "always", "never" or "maybe"
-    for number, line in enumerate(code.split("\n"), 1):
-        condition = _CONDITION.match(line)
-        if not condition:
-            if "never" not in branches:
-                yield number, line[:2000], "maybe" in branches
-        elif condition[1].startswith("if"):
-            test = condition[2].strip()
-            is_guard = re.search(r"GENERIC_FILE|(?i:_(cu)?h(pp)?_*|_inc(luded)?_*)$", test)
-            branches.append("never" if test == "0" else "always" if is_guard else "maybe")
-        elif branches and condition[1] == "endif":
-            branches.pop()
-        elif branches and branches[-1] == "never":
-            branches[-1] = "maybe"
-
-
-class Sources:
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self._includes: dict[PurePosixPath, set[PurePosixPath]] = {}
+class _Sources:
+    def __init__(self, project: Project) -> None:
+        self._tree = project.tree
         self._own_names: set[str] = set()
         self._findings: list[Finding] = []
-        for path in tree.of_kind(C_FILE):
-            self._includes[path] = set()
+        for path, lines in project.c.lines.items():
             previous = ""
-            for line in _code_lines(tree.text(path)):
+            for line in lines:
                 self._findings += self._read_line(path, line, previous)
-                previous = line[1]
+                previous = line.code
 
-    def _read_line(self, path: PurePosixPath, line: _Line, previous: str) -> Iterator[Finding]:
-        number, code, conditional = line
-        if include := _INCLUDE.match(code):
-            name = include[1]
+    def _read_line(self, path: PurePosixPath, line: Line, previous: str) -> Iterator[Finding]:
+        number, code, conditional, name = line
+        if name:
             found = self._tree.nearest(path, name)
-            if not conditional:
-                self._includes[path].update(found)
             if not found and _TORCH_HEADER.match(name) and not th_names.has_header(name):
-                yield Finding(path, number, Problem.MISSING_HEADER, name, conditional)
+                yield Finding(path, number, MISSING_HEADER, name, conditional)
             return
         if _EXIT.search(code):
-            yield Finding(path, number, Problem.EXIT_CALL, "exit()", conditional)
+            yield Finding(path, number, EXIT_CALL, "exit()", conditional)
         if removed := _REMOVED_CUDA.search(code):
-            yield Finding(path, number, Problem.REMOVED_CUDA, removed[0].strip("< "), conditional)
+            yield Finding(path, number, REMOVED_CUDA, removed[0].strip("< "), conditional)
         for match in th_names.NAME.finditer(code):
             name = th_names.spelling(match)
             before, after = code[: match.start()], code[match.end() :].lstrip()
@@ -86,23 +80,18 @@ class Sources:
                     name.partition("(")[0] if is_macro else th_names.generic_form(name)
                 )
             elif name not in th_names.provided() and _is_use(name, before, after):
-                yield Finding(path, number, Problem.MISSING_NAME, name, conditional)
+                yield Finding(path, number, MISSING_NAME, name, conditional)
 
     def findings(self) -> Iterator[Finding]:
         for finding in self._findings:
             name = finding.detail
             forms = {th_names.generic_form(name), name.partition("(")[0]}
-            if finding.problem is not Problem.MISSING_NAME or not forms & self._own_names:
+            if finding.problem is not MISSING_NAME or not forms & self._own_names:
                 yield finding
 
-    def with_includes(self, files: Iterable[PurePosixPath]) -> set[PurePosixPath]:
-        reached: set[PurePosixPath] = set()
-        pending = list(files)
-        while pending:
-            if (path := pending.pop()) not in reached:
-                reached.add(path)
-                pending += self._includes.get(path, ())
-        return reached
+
+def examine(project: Project) -> Iterator[Finding]:
+    return _Sources(project).findings()
 
 
 def _is_definition(before: str, after: str) -> bool:

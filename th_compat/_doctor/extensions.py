@@ -9,9 +9,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from th_compat._doctor.problems import Finding, Problem
+from th_compat._doctor.findings import Extension, Finding, Problem
+from th_compat._doctor.project import Project, Result
 from th_compat._doctor.python_files import dotted
 from th_compat._doctor.tree import C_FILE, C_SOURCE, SCRIPT, Tree, line_at
+
+MISSING_FILE = Problem(
+    "missing_file",
+    "The build script lists a file that does not exist",
+    "Restore the file (it may be in a git submodule), or take it off the list.",
+    fatal=True,
+)
 
 _CALL = re.compile(
     r"^[^#\n]*(?<!def )\bcreate_extension\s*\(\s*(?:name\s*=\s*)?(?:['\"]([\w.]+))?", re.M
@@ -21,7 +29,7 @@ _PLAIN_PATH = re.compile(r"\w[\w./+-]*")
 
 
 @dataclass
-class Extension:
+class _Script:
     name: str  # "?" if the script computes it
     script: PurePosixPath
     line: int
@@ -63,8 +71,8 @@ def _demands_cuda(node: ast.AST) -> bool:
     return False
 
 
-def _read(tree: Tree, script: PurePosixPath, module: ast.Module, name: str, line: int) -> Extension:
-    extension = Extension(name, script, line, set(), set(), False, [])
+def _read(tree: Tree, script: PurePosixPath, module: ast.Module, name: str, line: int) -> _Script:
+    extension = _Script(name, script, line, set(), set(), False, [])
     nodes = list(_nodes(module))
     listed = {id(item) for node, _ in nodes if isinstance(node, ast.List) for item in node.elts}
     for node, cuda in nodes:
@@ -74,7 +82,7 @@ def _read(tree: Tree, script: PurePosixPath, module: ast.Module, name: str, line
             found = tree.nearest(script, text)
             (extension.cuda_files if cuda else extension.cpu_files).update(found)
             if not found and id(node) in listed and "/" in text and ".." not in text:
-                finding = Finding(script, node.lineno, Problem.MISSING_FILE, text)
+                finding = Finding(script, node.lineno, MISSING_FILE, text)
                 extension.missing.append((finding, cuda))
     if extension.cuda_files and not extension.cpu_files:
         extension.needs_cuda = True
@@ -83,7 +91,7 @@ def _read(tree: Tree, script: PurePosixPath, module: ast.Module, name: str, line
     return extension
 
 
-def _add_unlisted_files(tree: Tree, extension: Extension) -> None:
+def _add_unlisted_files(tree: Tree, extension: _Script) -> None:
     """Kernels are compiled by other scripts, and some scripts compute their lists."""
     folder = extension.script.parent
     # Generic files are reached through the files that include them.
@@ -101,7 +109,7 @@ def _add_unlisted_files(tree: Tree, extension: Extension) -> None:
     extension.cuda_files.update([file for file in kernels if file.name in scripts] or kernels)
 
 
-def find(tree: Tree, script: PurePosixPath, text: str, module: ast.Module) -> list[Extension]:
+def find(tree: Tree, script: PurePosixPath, text: str, module: ast.Module) -> list[_Script]:
     if "create_extension" not in text or not re.search(r"utils\.ffi|th_compat|import ffi", text):
         return []
     calls = {match[1] or "?": line_at(text, match.start()) for match in _CALL.finditer(text)}
@@ -118,7 +126,7 @@ def _argument(script: PurePosixPath) -> str:
     return f"./{script.name}" if script.name.startswith(("-", "+")) else script.name
 
 
-def build_scripts(tree: Tree, extension: Extension) -> list[PurePosixPath]:
+def build_scripts(tree: Tree, extension: _Script) -> list[PurePosixPath]:
     """Return the shell scripts and makefiles that run this build, or compile its kernels."""
     folder = extension.script.parent
     names = re.compile(rf"{re.escape(extension.script.name)}|nvcc|\.cu\b")
@@ -131,7 +139,7 @@ def build_scripts(tree: Tree, extension: Extension) -> list[PurePosixPath]:
     ]
 
 
-def _python_command(tree: Tree, extension: Extension) -> tuple[PurePosixPath, list[str]]:
+def _python_command(tree: Tree, extension: _Script) -> tuple[PurePosixPath, list[str]]:
     script = extension.script
     setup = script.with_name("setup.py")
     if script.suffix == ".in":  # a template, which CMake fills in and runs
@@ -142,7 +150,7 @@ def _python_command(tree: Tree, extension: Extension) -> tuple[PurePosixPath, li
     return script.parent, ["python", _argument(script)]
 
 
-def _cuda_commands(tree: Tree, extension: Extension) -> Iterator[str]:
+def _cuda_commands(tree: Tree, extension: _Script) -> Iterator[str]:
     own_text = tree.text(extension.script)
     for script in build_scripts(tree, extension):
         if script.suffix in ("", ".sh", ".bash") and script.name not in own_text:
@@ -154,10 +162,21 @@ def _cuda_commands(tree: Tree, extension: Extension) -> Iterator[str]:
     yield _in_folder(folder, "th-compat", "exec", *command)
 
 
-def commands(tree: Tree, extension: Extension) -> dict[str, list[str]]:
+def commands(tree: Tree, extension: _Script) -> dict[str, list[str]]:
     """Return the commands for each device that it supports. Each starts in the tree's root."""
     folder, command = _python_command(tree, extension)
     result = {} if extension.needs_cuda else {"cpu": [_in_folder(folder, *command)]}
     if extension.uses_cuda:
         result["cuda"] = list(_cuda_commands(tree, extension))
     return result
+
+
+def examine(project: Project) -> Iterator[Result]:
+    tree = project.tree
+    for script, module in project.python.modules.items():
+        for each in find(tree, script, tree.text(script), module):
+            cuda_files = {*each.cuda_files, *build_scripts(tree, each)}
+            yield Extension(
+                each.name, script, each.line, each.cpu_files, cuda_files, commands(tree, each)
+            )
+            yield from (finding._replace(cuda_only=cuda) for finding, cuda in each.missing)

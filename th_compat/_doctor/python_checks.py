@@ -7,9 +7,76 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from th_compat._doctor.problems import Finding, Problem
+from th_compat._doctor.findings import Finding, Problem
+from th_compat._doctor.project import Project, Result
 from th_compat._doctor.python_files import dotted, imports
 from th_compat._doctor.tree import Tree
+
+PYTHON_SYNTAX = Problem(
+    "python_syntax",
+    "This is not valid Python 3",
+    "Convert the file (`pip install fissix`, then `python -m fissix -w FILE`). Only the first "
+    "error in each file is listed.",
+    fatal=True,
+)
+ASYNC_ARGUMENT = Problem(
+    "async_argument",
+    "`async` is now a keyword",
+    "Write non_blocking= instead.",
+    fatal=True,
+)
+REMOVED_MODULE = Problem(
+    "removed_module",
+    "This import no longer exists",
+    "Use the replacement that is named.",
+    fatal=True,
+)
+REMOVED_NAME = Problem(
+    "removed_name",
+    "This name no longer exists",
+    "Use the replacement that is named.",
+)
+IMPLICIT_IMPORT = Problem(
+    "implicit_import",
+    "Python 3 does not look for imports beside the importing file",
+    "Make it relative: `from . import name`, or `from .name import ...`.",
+    fatal=True,
+)
+SCALAR_INDEX = Problem(
+    "scalar_index",
+    "Losses and other reductions are now scalars, on which `.data[0]` raises",
+    "Write .item() instead.",
+)
+VOLATILE = Problem(
+    "volatile",
+    "`volatile` is ignored, so inference keeps its graph and may run out of memory",
+    "Run that code under `with torch.no_grad():`.",
+)
+DATA_RESIZE = Problem(
+    "data_resize",
+    "A change of shape through `.data` no longer reaches the tensor itself",
+    "Drop `.data` and do it under `with torch.no_grad():`, or assign to `.data`.",
+)
+INTEGER_GRADIENT = Problem(
+    "integer_gradient",
+    "An integer tensor can no longer require a gradient",
+    "Pass requires_grad=False.",
+)
+GRADIENT_COUNT = Problem(
+    "gradient_count",
+    "backward returns fewer gradients than forward has inputs",
+    "Return one value for each input, with None for those that need no gradient.",
+)
+RESERVED_ATTRIBUTE = Problem(
+    "reserved_attribute",
+    "An autograd context now has a read-only attribute of this name",
+    "Rename it, in forward and in backward.",
+)
+CONV_ARGUMENTS = Problem(
+    "conv_arguments",
+    "torch's private _ConvNd now takes a padding mode as well",
+    'Add "zeros" after the bias argument.',
+)
 
 # Each with its replacement.
 _REMOVED_IMPORTS = {
@@ -64,18 +131,18 @@ def _check_call(call: ast.Call) -> Iterator[_Hit]:
     name = dotted(call.func)
     owner, _, method = name.rpartition(".")
     if _keyword(call, "volatile"):
-        yield call.lineno, Problem.VOLATILE, "volatile="
+        yield call.lineno, VOLATILE, "volatile="
     if owner.endswith(".data") and method in _RESHAPES:
-        yield call.lineno, Problem.DATA_RESIZE, name
+        yield call.lineno, DATA_RESIZE, name
     if method in _REMOVED_METHODS and owner != "six" and (method == "has_key" or not call.args):
-        yield call.lineno, Problem.REMOVED_NAME, f".{method}: use {_REMOVED_METHODS[method]}"
+        yield call.lineno, REMOVED_NAME, f".{method}: use {_REMOVED_METHODS[method]}"
     if method in ("Parameter", "Variable") and len(call.args) == 1:
         wanted = _keyword(call, "requires_grad")
         data = dotted(call.args[0].func) if isinstance(call.args[0], ast.Call) else ""
         if _INTEGER_TENSOR.search(data) and (
             wanted is True or (wanted, method) == (None, "Parameter")
         ):
-            yield call.lineno, Problem.INTEGER_GRADIENT, f"{method}({data}(...))"
+            yield call.lineno, INTEGER_GRADIENT, f"{method}({data}(...))"
 
 
 def _check_class(node: ast.ClassDef) -> Iterator[_Hit]:
@@ -88,7 +155,7 @@ def _check_class(node: ast.ClassDef) -> Iterator[_Hit]:
                 and dotted(call.func) == ".__init__"
                 and len(call.args) + len(call.keywords) == _OLD_CONV_ARGUMENTS
             ):
-                yield call.lineno, Problem.CONV_ARGUMENTS, node.name
+                yield call.lineno, CONV_ARGUMENTS, node.name
     if "Function" in bases and {"forward", "backward"} <= methods.keys():
         yield from _check_function(node.name, methods["forward"], methods["backward"])
 
@@ -99,12 +166,12 @@ def _check_function(
     inputs = len(forward.args.args) - len(forward.args.defaults) - 1
     last = backward.body[-1]
     if isinstance(last, ast.Return) and _gradients(last.value, inputs) < inputs:
-        yield last.lineno, Problem.GRADIENT_COUNT, f"{name}.forward takes {inputs}"
+        yield last.lineno, GRADIENT_COUNT, f"{name}.forward takes {inputs}"
     if forward.decorator_list and forward.args.args:  # static, so that torch makes the context
         reserved = f"{forward.args.args[0].arg}.metadata"
         for node in ast.walk(forward):
             if isinstance(node, ast.Assign) and reserved in map(dotted, node.targets):
-                yield node.lineno, Problem.RESERVED_ATTRIBUTE, reserved
+                yield node.lineno, RESERVED_ATTRIBUTE, reserved
 
 
 def _gradients(value: ast.expr | None, unknown: int) -> int:
@@ -128,7 +195,7 @@ def _scalar_indexes(nodes: list[ast.AST]) -> Iterator[_Hit]:
             and (name := dotted(node.value)).endswith(".data")
             and name != "self.data"
         ):
-            yield node.lineno, Problem.SCALAR_INDEX, f"{name}[0]"
+            yield node.lineno, SCALAR_INDEX, f"{name}[0]"
 
 
 def _removed_names(nodes: list[ast.AST]) -> Iterator[_Hit]:
@@ -139,10 +206,10 @@ def _removed_names(nodes: list[ast.AST]) -> Iterator[_Hit]:
     bound.update(node.name for node in nodes if isinstance(node, ast.FunctionDef))
     for name in names:
         if name.id in _REMOVED_BUILTINS and name.id not in bound:
-            yield name.lineno, Problem.REMOVED_NAME, f"{name.id}: use {_REMOVED_BUILTINS[name.id]}"
+            yield name.lineno, REMOVED_NAME, f"{name.id}: use {_REMOVED_BUILTINS[name.id]}"
     for node in nodes:
         if isinstance(node, ast.Attribute) and (fix := _REMOVED_ATTRIBUTES.get(dotted(node))):
-            yield node.lineno, Problem.REMOVED_NAME, f"{dotted(node)}: use {fix}"
+            yield node.lineno, REMOVED_NAME, f"{dotted(node)}: use {fix}"
 
 
 def _guarded_lines(nodes: list[ast.AST]) -> set[int]:
@@ -170,18 +237,18 @@ def _check_imports(tree: Tree, path: PurePosixPath, nodes: list[ast.AST]) -> Ite
             continue
         for name, fix in _REMOVED_IMPORTS.items():
             if any(f"{each}.".startswith(f"{name}.") for each in statement.dotted_names()):
-                yield statement.line, Problem.REMOVED_MODULE, f"{name}: use {fix}"
+                yield statement.line, REMOVED_MODULE, f"{name}: use {fix}"
         first = statement.module.partition(".")[0]
         forms = (f"{first}.py", f"{first}/__init__.py")
         only_beside = any(tree.ending_in(form) == [path.parent / form] for form in forms)
         if is_package and only_beside and first not in path.parts and path.parent.parts:
-            yield statement.line, Problem.IMPLICIT_IMPORT, statement.module
+            yield statement.line, IMPLICIT_IMPORT, statement.module
 
 
 def syntax_finding(path: PurePosixPath, error: SyntaxError) -> Finding:
     if re.search(r"\basync\s*=", error.text or ""):
-        return Finding(path, error.lineno or 1, Problem.ASYNC_ARGUMENT, "async=")
-    return Finding(path, error.lineno or 1, Problem.PYTHON_SYNTAX, error.msg.partition(". ")[0])
+        return Finding(path, error.lineno or 1, ASYNC_ARGUMENT, "async=")
+    return Finding(path, error.lineno or 1, PYTHON_SYNTAX, error.msg.partition(". ")[0])
 
 
 def check(tree: Tree, path: PurePosixPath, module: ast.Module) -> Iterator[Finding]:
@@ -198,3 +265,14 @@ def check(tree: Tree, path: PurePosixPath, module: ast.Module) -> Iterator[Findi
             hits += _check_class(node)
     for line, problem, detail in hits:
         yield Finding(path, line, problem, detail, conditional=line not in always_run)
+
+
+def examine(project: Project) -> Iterator[Result]:
+    patched = project.python.running_with(project.extensions)
+    for path, error in project.python.errors.items():
+        yield syntax_finding(path, error)
+    for path, module in project.python.modules.items():
+        for finding in check(project.tree, path, module):
+            is_resize = finding.problem is DATA_RESIZE and finding.detail.endswith(RESIZES)
+            if not (is_resize and path in patched):
+                yield finding

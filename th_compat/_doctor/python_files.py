@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from th_compat._doctor.tree import Tree, join
+from th_compat._doctor.findings import Extension
+from th_compat._doctor.tree import PYTHON, Tree, join, reachable
 
 _PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -91,3 +92,70 @@ def packages(tree: Tree, path: PurePosixPath, origin: PurePosixPath) -> Iterator
         if origin.is_relative_to(folder) or folder / "__init__.py" not in tree.files:
             return
         yield folder / "__init__.py"
+
+
+class PythonFiles:
+    """Each Python file, parsed once, and the files that it imports."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self.modules: dict[PurePosixPath, ast.Module] = {}
+        self.errors: dict[PurePosixPath, SyntaxError] = {}
+        self._imports: dict[PurePosixPath, list[Import]] = {}
+        self._layers: set[PurePosixPath] = set()
+        self._resolved: dict[PurePosixPath, set[PurePosixPath]] = {}
+        for path in tree.of_kind(PYTHON):
+            self._read(path)
+
+    def _read(self, path: PurePosixPath) -> None:
+        text = self._tree.text(path)
+        self.modules[path], error = parse(text)
+        if error and path.suffix == ".py":
+            self.errors[path] = error
+        # Only those that run on import: one inside a function fails only that function.
+        self._imports[path] = list(imports(self.modules[path].body))
+        if "def forward" in text and not any(part.startswith("test") for part in path.parts):
+            self._layers.add(path)
+
+    def _imported_by(self, path: PurePosixPath) -> set[PurePosixPath]:
+        if path not in self._resolved:
+            found = (resolve(self._tree, path, each) for each in self._imports[path])
+            self._resolved[path] = set().union(*found)
+        return self._resolved[path]
+
+    def with_imports(self, files: Iterable[PurePosixPath]) -> set[PurePosixPath]:
+        return reachable(files, self._imported_by)
+
+    def wrappers(self, extension: Extension) -> set[PurePosixPath]:
+        """Return the files beside or below the build script that import the extension."""
+        tail = "." + ".".join(extension.name.split(".")[-2:])
+        return {
+            path
+            for path, statements in self._imports.items()
+            if path.is_relative_to(extension.script.parent)
+            and any(
+                f".{name}".endswith(tail) for each in statements for name in each.dotted_names()
+            )
+        }
+
+    def needed_by(self, extension: Extension) -> set[PurePosixPath]:
+        """Return what has to import for the extension to be used: up to its own nn.Modules."""
+        wrappers = self.wrappers(extension)
+        packages = {path.parent / "__init__.py" for path in wrappers}
+        layers = {
+            path
+            for path in self._layers
+            if path.is_relative_to(extension.script.parent)
+            and any(path.is_relative_to(wrapper.parent.parent) for wrapper in wrappers)
+            and self._imported_by(path) & (wrappers | packages)
+        }
+        return self.with_imports([extension.script, *wrappers, *layers])
+
+    def running_with(self, extensions: Iterable[Extension]) -> set[PurePosixPath]:
+        """Return the files that run only in processes in which an extension is loaded, or may."""
+        wrappers = {path for each in extensions for path in self.wrappers(each)}
+        importers: dict[PurePosixPath, list[PurePosixPath]] = {}
+        for path in self._imports:
+            for imported in self._imported_by(path):
+                importers.setdefault(imported, []).append(path)
+        return self.with_imports(reachable(wrappers, lambda path: importers.get(path, ())))

@@ -54,7 +54,8 @@ def repository_text(report: dict[str, Any]) -> str:
     blocking = sum(each["blocks"] for each in report["findings"])
     warnings = _count(len(report["findings"]) - blocking, "warning")
     verdict = f"Blocked by {_count(blocking, 'problem')}" if blocking else "Nothing blocks"
-    lines = [*_extension_lines(report), *_finding_lines(report["findings"])]
+    commands = [f"{each['purpose']}: {each['command']}" for each in report["commands"]]
+    lines = [*_extension_lines(report), *commands, *_finding_lines(report["findings"])]
     lines = [line.replace("\n", "\\n") for line in lines]  # a file's name is not two lines
     return "\n".join([*lines, f"\n{verdict}; {warnings}."])
 

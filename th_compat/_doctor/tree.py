@@ -5,11 +5,17 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from th_compat._build.source_text import decode
-from th_compat._doctor.problems import Finding, Problem
+from th_compat._doctor.findings import Finding, Problem
+
+UNREADABLE = Problem(
+    "unreadable",
+    "This could not be read, so it was not checked",
+    "Check its permissions.",
+)
 
 PYTHON = re.compile(r"\.py(\.in)?$")
 C_SOURCE = re.compile(r"\.(c|cc|cpp|cxx|cu)$")
@@ -29,6 +35,18 @@ _Parts = tuple[str, ...]
 
 def join(folder: PurePosixPath, relative: str) -> PurePosixPath:
     return PurePosixPath(os.path.normpath(folder / relative))
+
+
+def reachable(
+    start: Iterable[PurePosixPath], neighbours: Callable[[PurePosixPath], Iterable[PurePosixPath]]
+) -> set[PurePosixPath]:
+    reached: set[PurePosixPath] = set()
+    pending = list(start)
+    while pending:
+        if (path := pending.pop()) not in reached:
+            reached.add(path)
+            pending += neighbours(path)
+    return reached
 
 
 def line_at(text: str, position: int) -> int:
@@ -74,7 +92,7 @@ class Tree:
                     yield folder / entry.name
 
     def _skip(self, path: PurePosixPath, error: OSError) -> None:
-        self.unreadable.append(Finding(path, 1, Problem.UNREADABLE, error.strerror or ""))
+        self.unreadable.append(Finding(path, 1, UNREADABLE, error.strerror or ""))
 
     def of_kind(self, kind: re.Pattern[str]) -> list[PurePosixPath]:
         if kind not in self._of_kind:
