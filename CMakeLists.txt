@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)
 file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(th_compat VERSION ${version} DESCRIPTION "The TH tensor library" LANGUAGES C)
@@ -19,9 +20,11 @@ find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      c_src/core/*.c c_src/kernels/*.c c_src/legacy/*.c c_src/thc/*.c)
+configure_file(cmake/thx_version.h.in include/thx_version.h @ONLY)
 set(THX_PUBLIC_INCLUDES
     ${PROJECT_SOURCE_DIR}/c_src/include ${PROJECT_SOURCE_DIR}/c_src/include/TH
-    ${PROJECT_SOURCE_DIR}/c_src/include/THC ${PROJECT_SOURCE_DIR}/cdef)
+    ${PROJECT_SOURCE_DIR}/c_src/include/THC ${PROJECT_SOURCE_DIR}/cdef
+    ${PROJECT_BINARY_DIR}/include)
 
 # The tests link these objects directly, so that they can make allocations fail.
 add_library(th_objects OBJECT ${sources})

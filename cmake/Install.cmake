@@ -13,7 +13,7 @@ endif()
 install(TARGETS TH EXPORT th_compat
         LIBRARY DESTINATION ${libdir}
         INCLUDES DESTINATION ${includedir} ${includedir}/TH ${includedir}/THC)
-install(DIRECTORY c_src/include/ DESTINATION ${includedir})
+install(DIRECTORY c_src/include/ ${PROJECT_BINARY_DIR}/include/ DESTINATION ${includedir})
 install(FILES cdef/thx_core.h cdef/thx_untyped.h DESTINATION ${includedir})
 
 install(EXPORT th_compat NAMESPACE th_compat:: FILE th_compatConfig.cmake

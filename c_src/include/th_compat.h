@@ -2,6 +2,8 @@
 #ifndef TH_COMPAT_H
 #define TH_COMPAT_H
 
+#include "thx_version.h"
+
 /* The build defines THX_PROTOTYPES_ONLY to read the declarations without the C library's. */
 #ifndef THX_PROTOTYPES_ONLY
 #include <stddef.h>

@@ -26,9 +26,9 @@ static inline thx_wide thx_wide_integer(int64_t value) { return (thx_wide){.inte
 #endif
 
 /* The roles. Each pads its list with zeros. */
-#define THX_FIRST_TWO(f, a, b, ...) f(a), f(b)
 #define THX_FIRST_THREE(f, a, b, c, ...) f(a), f(b), f(c)
-#define OUT(...) .outputs = {THX_FIRST_TWO(THX_TENSOR, __VA_ARGS__, 0, 0)}
+#define THX_FIRST_FOUR(f, a, b, c, d, ...) f(a), f(b), f(c), f(d)
+#define OUT(...) .outputs = {THX_FIRST_FOUR(THX_TENSOR, __VA_ARGS__, 0, 0, 0, 0)}
 #define IN(...) .inputs = {THX_FIRST_THREE(THX_TENSOR, __VA_ARGS__, 0, 0, 0)}
 #define THX_FOURTH(a, b, c, d, ...) d
 #define VALUES(...)                                             \

@@ -11,5 +11,6 @@
 #include "THBlas.h"
 #include "THVector.h"
 #include "THLogAdd.h"
+#include "THMath.h"
 
 #endif

@@ -189,8 +189,9 @@ static thx_status join_shapes(thx_call *call, int rank, int dim, thx_geometry *j
 
 thx_status thx_math_cat(thx_call *call) {
   int dim = call->request->dim, rank = 1;
-  if (dim < -2 || dim >= THX_MAX_RANK)
-    return thx_fail(THX_ERROR_INDEX, "invalid dimension %d", dim);
+  if (dim < -2 || dim >= THX_MAX_RANK || (dim == -1 && call->request->from_one)) {
+    return thx_fail(THX_ERROR_INDEX, "invalid dimension %ld", (long)dim + call->request->from_one);
+  }
   for (int i = 0; i < call->input_count; i++) rank = (int)thx_max(rank, call->in[i].geometry.rank);
   if (dim < 0) dim = rank - 1; /* -1 in PyTorch, and -2 in Torch7 */
   thx_geometry joined;

@@ -93,8 +93,7 @@ static thx_status check_writable(const thx_operand *output) {
   return THX_OK;
 }
 
-static bool outputs_overlap(const thx_call *self) {
-  const thx_operand *first = &self->out[0], *second = &self->out[1];
+static bool outputs_overlap(const thx_operand *first, const thx_operand *second) {
   if (!first->device_data) return thx_operands_may_overlap(first, second);
   uintptr_t a = (uintptr_t)first->device_data, b = (uintptr_t)second->device_data;
   return a < b + (uintptr_t)second->span && b < a + (uintptr_t)first->span;
@@ -112,9 +111,9 @@ thx_status thx_call_output_in_place(thx_call *self) {
       bool in_step = self->in_step && self->in_step >> i & 1;
       if (!in_step || !is_same_view(input, output)) THX_TRY(detach(input));
     }
-  }
-  if (self->output_count == 2 && outputs_overlap(self)) {
-    return thx_refuse("the two results overlap in memory");
+    for (const thx_operand *earlier = self->out; earlier < output; earlier++) {
+      if (outputs_overlap(earlier, output)) return thx_refuse("the two results overlap in memory");
+    }
   }
   return THX_OK;
 }
@@ -172,6 +171,15 @@ static thx_status resize(thx_call *self, int which, int rank, const int64_t *siz
   THX_TRY(load_th_shape(self->request->outputs[which], &geometry));
   if (thx_geometry_has_sizes(&geometry, rank, size)) return THX_OK;
   THX_TRY(thx_geometry_shape(&geometry, rank ? rank : 1, rank ? size : (int64_t[]){0}, NULL));
+  return place(self, which, &geometry);
+}
+
+thx_status thx_call_shape_output(thx_call *self, int which, int rank, const int64_t *size,
+                                 const int64_t *stride) {
+  if (!stride) return resize(self, which, rank, size);
+  thx_geometry geometry;
+  THX_TRY(thx_tensor_load(self->request->outputs[which], &geometry));
+  THX_TRY(thx_geometry_shape(&geometry, rank, size, stride));
   return place(self, which, &geometry);
 }
 

@@ -22,14 +22,14 @@ typedef struct {
   int variant;
   thx_wide answer;
   int input_count, output_count;
-  thx_operand *in, out[2];
+  thx_operand *in, out[THX_MAX_OUTPUTS];
   /* Bit i: the work reads each element of in[i] only to write the same element of out[0], so the
    * two may be one view. */
   unsigned in_step;
 
   int open_outputs;
   union thx_scratch *scratch;
-  thx_undo undo[2];
+  thx_undo undo[THX_MAX_OUTPUTS];
   thx_operand inline_inputs[3];
 } thx_call;
 
@@ -53,6 +53,10 @@ THX_MUST_CHECK thx_status thx_call_output_along(thx_call *self, const thx_operan
 THX_MUST_CHECK thx_status thx_call_output_reduced(thx_call *self);
 THX_MUST_CHECK thx_status thx_call_output_listed(thx_call *self);
 THX_MUST_CHECK thx_status thx_call_output_in_place(thx_call *self);
+/* For outputs that differ in shape: give each one its shape, then open them all in place. With a
+ * NULL `stride`, an output that has the sizes already keeps its strides. */
+THX_MUST_CHECK thx_status thx_call_shape_output(thx_call *self, int which, int rank,
+                                                const int64_t *size, const int64_t *stride);
 
 /* The request's list of sizes. They end at the first 0 or -1. */
 THX_MUST_CHECK thx_status thx_call_listed_shape(const thx_call *self, thx_geometry *shape);

@@ -14,6 +14,7 @@ typedef struct {
   action what;
   thx_dtype dtype;
   int64_t pitch; /* bytes per unit of an index */
+  int64_t base;  /* the index of the first element */
 } transfer;
 
 #define ADD_AS(T)               \
@@ -51,14 +52,16 @@ THX_ALWAYS_INLINE void add_element(thx_dtype dtype, char *to, const char *from) 
   }
 }
 
-THX_ALWAYS_INLINE void transfer_each(action what, thx_dtype dtype, int64_t pitch, char *const *data,
+THX_ALWAYS_INLINE void transfer_each(transfer job, thx_dtype dtype, char *const *data,
                                      const int64_t *step, int64_t count) {
+  action what = job.what;
   size_t size = (size_t)thx_element_size(dtype);
   char *indices = data[INDEX], *indexed = data[INDEXED], *plain = data[PLAIN];
   int64_t index_step = step[INDEX], indexed_step = step[INDEXED], plain_step = step[PLAIN];
   for (int64_t i = 0, index; i < count; i++) {
     memcpy(&index, indices + i * index_step, sizeof index);
-    char *chosen = indexed + i * indexed_step + index * pitch, *other = plain + i * plain_step;
+    char *chosen = indexed + i * indexed_step + (index - job.base) * job.pitch;
+    char *other = plain + i * plain_step;
     if (what == ACCUMULATE) {
       add_element(dtype, chosen, other);
     } else {
@@ -72,15 +75,15 @@ static void transfer_row(char *const *data, const int64_t *step, int64_t count, 
   int64_t size = thx_element_size(job->dtype), index;
   if (job->what != ACCUMULATE && !step[INDEX] && step[INDEXED] == size && step[PLAIN] == size) {
     memcpy(&index, data[INDEX], sizeof index);
-    char *chosen = data[INDEXED] + index * job->pitch;
+    char *chosen = data[INDEXED] + (index - job->base) * job->pitch;
     memcpy(job->what == TAKE ? data[PLAIN] : chosen, job->what == TAKE ? chosen : data[PLAIN],
            (size_t)(count * size));
     return;
   }
   switch (job->dtype) {
-#define CASE(name)                                                             \
-  case THX_DTYPE_##name:                                                       \
-    transfer_each(job->what, THX_DTYPE_##name, job->pitch, data, step, count); \
+#define CASE(name)                                            \
+  case THX_DTYPE_##name:                                      \
+    transfer_each(*job, THX_DTYPE_##name, data, step, count); \
     break;
     CASE(Byte)
     CASE(Int)
@@ -89,13 +92,13 @@ static void transfer_row(char *const *data, const int64_t *step, int64_t count, 
     CASE(Double) /* the common types get their own loops */
 #undef CASE
     default:
-      transfer_each(job->what, job->dtype, job->pitch, data, step, count);
+      transfer_each(*job, job->dtype, data, step, count);
   }
 }
 
 static void run_transfer(action what, const thx_operand *index, const thx_operand *indexed,
-                         int64_t stride, const thx_operand *plain) {
-  transfer job = {what, indexed->dtype, stride * thx_element_size(indexed->dtype)};
+                         int64_t stride, int64_t base, const thx_operand *plain) {
+  transfer job = {what, indexed->dtype, stride * thx_element_size(indexed->dtype), base};
   thx_loop loop;
   if (index->numel == 0) return;
   thx_loop_init(&loop, 3, (const thx_operand *[]){index, indexed, plain}, THX_ROW_MAJOR);
@@ -109,12 +112,14 @@ static void view_corner(thx_operand *self, const thx_operand *source, const thx_
 
 /* The others have the rank of `index`, and are at least as large wherever it is not choosing. */
 static void transfer_along(action what, const thx_operand *index, const thx_operand *indexed,
-                           int dim, const thx_operand *plain) {
+                           const thx_request *request, const thx_operand *plain) {
+  int dim = request->dim;
   thx_operand indexed_view, plain_view;
   view_corner(&indexed_view, indexed, index);
   view_corner(&plain_view, plain, index);
   indexed_view.geometry.stride[dim] = 0;
-  run_transfer(what, index, &indexed_view, indexed->geometry.stride[dim], &plain_view);
+  run_transfer(what, index, &indexed_view, indexed->geometry.stride[dim], request->from_one,
+               &plain_view);
 }
 
 /* ---- Checks ---- */
@@ -122,12 +127,13 @@ static void transfer_along(action what, const thx_operand *index, const thx_oper
 static thx_status check_indices(const thx_operand *index, int64_t lowest, int64_t size) {
   thx_stream stream;
   thx_block buffer;
+  uint64_t first = (uint64_t)thx_max(lowest, 0);
   thx_stream_init(&stream, index);
   THX_EACH_BLOCK(begin, count, index->numel) {
     const int64_t *values = thx_stream_read(&stream, begin, count, THX_DTYPE_Long, &buffer);
     uint64_t signs = 0; /* a quick look, which vectorises */
     for (int64_t i = 0; i < count; i++) {
-      signs |= (uint64_t)values[i] | ((uint64_t)size - 1 - (uint64_t)values[i]);
+      signs |= ((uint64_t)values[i] - first) | ((uint64_t)size - 1 - (uint64_t)values[i]);
     }
     for (int64_t i = 0; signs >> 63 && i < count; i++) {
       if (values[i] >= lowest && values[i] < size) continue;
@@ -138,10 +144,17 @@ static thx_status check_indices(const thx_operand *index, int64_t lowest, int64_
   return THX_OK;
 }
 
-static thx_status check_vector(const thx_operand *index, const thx_operand *indexed, int dim) {
-  THX_TRY(thx_check_dim(indexed, dim));
+static thx_status check_indices_along(const thx_operand *index, const thx_operand *indexed,
+                                      const thx_request *request) {
+  int64_t base = request->from_one;
+  return check_indices(index, base, thx_checked_sum(indexed->geometry.size[request->dim], base));
+}
+
+static thx_status check_vector(const thx_operand *index, const thx_operand *indexed,
+                               const thx_request *request) {
+  THX_TRY(thx_check_dim(indexed, request->dim));
   if (index->numel > 0) THX_TRY(thx_check_rank(index, 1, "the index"));
-  return check_indices(index, 0, indexed->geometry.size[dim]);
+  return check_indices_along(index, indexed, request);
 }
 
 /* `free_dim` may have any size. */
@@ -156,10 +169,11 @@ static thx_status check_covers(const thx_operand *tensor, const thx_operand *ind
       thx_shape_text(index).text, thx_shape_text(tensor).text);
 }
 
-static thx_status check_full(const thx_operand *index, const thx_operand *indexed, int dim) {
-  THX_TRY(thx_check_dim(indexed, dim));
-  THX_TRY(check_covers(indexed, index, dim));
-  return check_indices(index, 0, indexed->geometry.size[dim]);
+static thx_status check_full(const thx_operand *index, const thx_operand *indexed,
+                             const thx_request *request) {
+  THX_TRY(thx_check_dim(indexed, request->dim));
+  THX_TRY(check_covers(indexed, index, request->dim));
+  return check_indices_along(index, indexed, request);
 }
 
 /* ---- Along a dimension ---- */
@@ -180,17 +194,17 @@ static void write_along(thx_call *call, const thx_operand *index) {
   thx_wide element;
   thx_elements_cast(dtype, &element, thx_wide_dtype(dtype), &call->request->values[0], 1);
   thx_view_repeat(&repeated, dtype, &element, index);
-  transfer_along(call->variant == THX_ADD ? ACCUMULATE : STORE, index, &call->out[0],
-                 call->request->dim, call->input_count > SOURCE ? &call->in[SOURCE] : &repeated);
+  transfer_along(call->variant == THX_ADD ? ACCUMULATE : STORE, index, &call->out[0], call->request,
+                 call->input_count > SOURCE ? &call->in[SOURCE] : &repeated);
 }
 
 thx_status thx_math_index_select(thx_call *call) {
   int dim = call->request->dim;
   thx_operand *in = call->in, index;
-  THX_TRY(check_vector(&in[INDEX], &in[SOURCE], dim));
+  THX_TRY(check_vector(&in[INDEX], &in[SOURCE], call->request));
   THX_TRY(thx_call_output_along(call, &in[SOURCE], dim, in[INDEX].numel));
   view_spread(&index, &in[INDEX], &in[SOURCE], dim);
-  transfer_along(TAKE, &index, &in[SOURCE], dim, &call->out[0]);
+  transfer_along(TAKE, &index, &in[SOURCE], call->request, &call->out[0]);
   return THX_OK;
 }
 
@@ -198,7 +212,7 @@ thx_status thx_math_index_update(thx_call *call) {
   int dim = call->request->dim;
   thx_operand *in = call->in, index;
   THX_TRY(thx_call_output_in_place(call));
-  THX_TRY(check_vector(&in[INDEX], &call->out[0], dim));
+  THX_TRY(check_vector(&in[INDEX], &call->out[0], call->request));
   view_spread(&index, &in[INDEX], &call->out[0], dim);
   if (call->input_count > SOURCE && (index.numel > 0 || in[SOURCE].numel > 0) &&
       !thx_have_same_shape(&index, &in[SOURCE])) {
@@ -212,18 +226,18 @@ thx_status thx_math_index_update(thx_call *call) {
 /* TH never resized this result, so only an empty one is. */
 thx_status thx_math_gather(thx_call *call) {
   thx_operand *in = call->in;
-  THX_TRY(check_full(&in[INDEX], &in[SOURCE], call->request->dim));
+  THX_TRY(check_full(&in[INDEX], &in[SOURCE], call->request));
   bool is_empty = thx_tensor_numel(call->request->outputs[0]) == 0;
   THX_TRY(is_empty ? thx_call_output_like(call, &in[INDEX]) : thx_call_output_in_place(call));
   THX_TRY(check_covers(&call->out[0], &in[INDEX], -1));
-  transfer_along(TAKE, &in[INDEX], &in[SOURCE], call->request->dim, &call->out[0]);
+  transfer_along(TAKE, &in[INDEX], &in[SOURCE], call->request, &call->out[0]);
   return THX_OK;
 }
 
 thx_status thx_math_scatter(thx_call *call) {
   thx_operand *in = call->in;
   THX_TRY(thx_call_output_in_place(call));
-  THX_TRY(check_full(&in[INDEX], &call->out[0], call->request->dim));
+  THX_TRY(check_full(&in[INDEX], &call->out[0], call->request));
   if (call->input_count > SOURCE) THX_TRY(check_covers(&in[SOURCE], &in[INDEX], -1));
   write_along(call, &in[INDEX]);
   return THX_OK;
@@ -251,7 +265,7 @@ static void transfer_flat(action what, int64_t *positions, const thx_operand *in
   thx_operand offsets, origin;
   thx_view_dense(&offsets, THX_DTYPE_Long, positions, plain);
   thx_view_repeat(&origin, indexed->dtype, indexed->data, plain);
-  run_transfer(what, &offsets, &origin, 1, plain);
+  run_transfer(what, &offsets, &origin, 1, 0, plain);
 }
 
 thx_status thx_math_take(thx_call *call) {

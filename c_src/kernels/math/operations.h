@@ -1,7 +1,7 @@
 /* The table of operations: X(TH's name, implementation, its variant, operand types).
  *
- * The operand types read "outputs<inputs". T is the request's dtype; B, L, F and D are Byte, Long,
- * Float and Double; and * is a list of T. */
+ * The operand types read "outputs<inputs". T is the request's dtype; B, I, L, F and D are Byte,
+ * Int, Long, Float and Double; and * is a list of T. */
 #ifndef THX_KERNELS_MATH_OPERATIONS_H
 #define THX_KERNELS_MATH_OPERATIONS_H
 

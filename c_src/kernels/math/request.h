@@ -17,19 +17,22 @@ typedef union {
   double floating;
 } thx_wide;
 
+enum { THX_MAX_OUTPUTS = 4 };
+
 /* TH/generic/THTensorMathTable.h shows which fields each operation reads. */
 typedef struct {
   thx_op op;
   thx_dtype dtype;
-  thx_tensor *outputs[2];
+  thx_tensor *outputs[THX_MAX_OUTPUTS];
   const thx_tensor *inputs[3];
   thx_wide values[3];
   int value_count;
   int dim;
   bool keepdim;
   bool flag;        /* biased, descending, accumulate or with replacement */
+  bool from_one;    /* index tensors count from 1, as in Lua */
   int64_t count[2]; /* k, n, a number of bins, a diagonal, or the length of `list` */
-  const void *list; /* int64_t sizes, or the thx_tensor pointers of catArray */
+  const void *list; /* int64_t sizes, the thx_tensor pointers of catArray, or option strings */
   struct THGenerator *generator;
 } thx_request;
 

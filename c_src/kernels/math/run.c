@@ -24,6 +24,8 @@ static thx_dtype dtype_of(char letter, thx_dtype own) {
   switch (letter) {
     case 'B':
       return THX_DTYPE_Byte;
+    case 'I':
+      return THX_DTYPE_Int;
     case 'L':
       return THX_DTYPE_Long;
     case 'F':
@@ -85,7 +87,10 @@ thx_status thx_math_run(const thx_request *request, thx_wide *answer) {
   call.output_count = (int)(strchr(entry->types, '<') - entry->types);
   call.in_step = 0;
   call.scratch = NULL;
-  for (int o = 0; o < 2; o++) call.undo[o].pending = false, call.undo[o].spare = NULL;
+  for (int o = 0; o < call.output_count; o++) {
+    call.undo[o].pending = false;
+    call.undo[o].spare = NULL;
+  }
   thx_status status = open_call(&call, entry->types);
   THX_TRY(thx_call_end(&call, status == THX_OK ? entry->run(&call) : status));
   *answer = call.answer;
