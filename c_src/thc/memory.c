@@ -35,19 +35,31 @@ static bool collect_garbage(void) {
   return current.collect != NULL;
 }
 
-cudaError_t THCudaMalloc(THCState *state, void **data, size_t nbytes) {
+static thx_status allocate_block(size_t nbytes, void **data) {
   thx_device device;
-  if (!data) return cudaErrorInvalidValue;
-  if (thx_cuda_current_device(&device)) return cudaErrorInitializationError;
-  if (nbytes == 0) return *data = NULL, cudaSuccess;
+  THX_TRY(thx_cuda_current_device(&device));
+  if (nbytes == 0) return *data = NULL, THX_OK;
   thx_storage *block = thx_storage_new(THX_DTYPE_Byte, device, (int64_t)nbytes);
   if (!block && collect_garbage()) block = thx_storage_new(THX_DTYPE_Byte, device, (int64_t)nbytes);
+  if (!block) return thx_error_status();
   pthread_mutex_lock(&lock);
-  bool is_listed = block && tsearch(block, &blocks, compare_addresses);
+  bool is_listed = tsearch(block, &blocks, compare_addresses);
   pthread_mutex_unlock(&lock);
-  if (!is_listed) return thx_storage_free(block), cudaErrorMemoryAllocation;
+  if (!is_listed) return thx_storage_free(block), thx_fail_allocation(nbytes);
   *data = block->data;
-  return cudaSuccess;
+  return THX_OK;
+}
+
+cudaError_t THCudaMalloc(THCState *state, void **data, size_t nbytes) {
+  if (!data) return cudaErrorInvalidValue;
+  if (allocate_block(nbytes, data) == THX_OK) return cudaSuccess;
+  return thx_backend_current() ? cudaErrorMemoryAllocation : cudaErrorInitializationError;
+}
+
+void *thx_cuda_malloc(THCState *state, size_t nbytes) {
+  void *data = NULL;
+  THX_RAISE(allocate_block(nbytes, &data));
+  return data;
 }
 
 cudaError_t THCudaFree(THCState *state, void *data) {
@@ -67,9 +79,13 @@ static cudaError_t default_malloc(void *context, void **data, size_t nbytes, cud
 
 static cudaError_t default_free(void *context, void *data) { return THCudaFree(NULL, data); }
 
-THCDeviceAllocator *THCState_getDeviceAllocator(THCState *state) {
+THCDeviceAllocator *THCCachingAllocator_get(void) {
   static THCDeviceAllocator allocator = {.malloc = default_malloc, .free = default_free};
   return &allocator;
+}
+
+THCDeviceAllocator *THCState_getDeviceAllocator(THCState *state) {
+  return THCCachingAllocator_get();
 }
 
 /* ---- A THCDeviceAllocator as a THAllocator ---- */

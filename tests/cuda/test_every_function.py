@@ -214,8 +214,18 @@ def check_raw_memory(name, family, device):
     assert not device.blocks
 
 
-@checks("THCState_getDeviceAllocator")
+@checks("thx_cuda_malloc")
+def check_raising_malloc(name, family, device):
+    block = TH[name](None, 24)
+    assert device.blocks[block].numel() == 24
+    assert TH.THCudaFree(None, block) == 0
+    with pytest.raises(th.THError, match="allocate"):
+        TH[name](None, 2**60)
+
+
+@checks("THCState_getDeviceAllocator|THCCachingAllocator_get")
 def check_default_allocator(name, family, device):
+    assert TH.THCCachingAllocator_get() == TH.THCState_getDeviceAllocator(None)
     check_storage_on_data("THCudaStorage_newWithDataAndAllocator", family, device)
 
 

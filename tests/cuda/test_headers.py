@@ -37,6 +37,12 @@ def test_generic_code(compiler, with_toolkit, tmp_path):
     assert "THCudaCheckWarn: cuda runtime error (2) : out of memory" in errors
 
 
+@pytest.mark.parametrize("compiler", ["cc -std=c99", "c++ -std=c++11 -xc++"])
+def test_the_spellings_of_both_releases(compiler, tmp_path):
+    flags = [*STRICT, "-DTHX_WITHOUT_CUDA", "-funsigned-char"]
+    assert not build_and_run(tmp_path, *compiler.split(), *flags, PROGRAMS / "spellings.c")
+
+
 @needs_nvcc
 def test_handles_are_per_device_and_on_the_current_stream(tmp_path):
     for library, header in (("cublas", "cublas_v2.h"), ("cusparse", "cusparse.h")):
@@ -52,5 +58,6 @@ def test_handles_are_per_device_and_on_the_current_stream(tmp_path):
 
 
 @needs_nvcc
-def test_the_device_templates(tmp_path):
-    assert not build_and_run(tmp_path, "nvcc", PROGRAMS / "templates.cu")
+@pytest.mark.parametrize("program", ["templates.cu", "layers.cu"])
+def test_the_device_templates(program, tmp_path):
+    assert not build_and_run(tmp_path, "nvcc", "-DNDEBUG", PROGRAMS / program)

@@ -169,7 +169,7 @@ def exported_families():
     listing = subprocess.check_output(["nm", "-D", "--defined-only", th.library_path()], text=True)
     families = defaultdict(list)
     for name in re.findall(
-        r" T (THC(?!har|omplex)\w+|TH\w+_copy(?:Async)?Cuda\w*)$", listing, re.M
+        r" T (thx_cuda_\w+|THC(?!har|omplex)\w+|TH\w+_copy(?:Async)?Cuda\w*)$", listing, re.M
     ):
         typed = TYPED.fullmatch(name)
         family = typed[1] if typed else re.sub(r"THCudaBlas_.", "Blas_", name)

@@ -21,5 +21,6 @@ typedef thx_tensor THRealTensor;
 #include "THTensorMacros.h"
 #include "THTensorApply.h"
 #include "THTensorMath.h"
+#include "thx_torch_0_4.h"
 
 #endif

@@ -2,10 +2,8 @@
 #ifndef THX_THC_APPLY_CUH
 #define THX_THC_APPLY_CUH
 
-#include "THCDeviceUtils.cuh"
+#include "THCReduceApplyUtils.cuh"
 #include "THCTensorTypeUtils.cuh"
-
-enum TensorArgType { ReadWrite, ReadOnly };
 
 namespace thx {
 template <typename Op, typename Index, typename... T>

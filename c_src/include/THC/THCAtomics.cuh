@@ -2,6 +2,7 @@
 #ifndef THX_THC_ATOMICS_CUH
 #define THX_THC_ATOMICS_CUH
 
+#include "THC.h"
 #include "THCNumerics.cuh"
 
 namespace thx {

@@ -3,8 +3,11 @@
 #define THX_THC_DEVICE_TENSOR_CUH
 
 #include <assert.h>
+#include <cuda.h>
 #include <cuda_runtime.h>
 #include <stddef.h>
+
+#include "../TH/THGeneral.h"
 
 template <bool>
 struct THCStaticAssert;
@@ -28,6 +31,17 @@ class THCDeviceTensor;
 #define THX_BOTH_SIDES __host__ __device__ inline
 
 namespace thx {
+/* Raises on the host. A kernel cannot raise, so there it stops, whether or not NDEBUG is set. */
+THX_BOTH_SIDES void require(bool condition, const char *message) {
+  if (condition) return;
+#ifdef __CUDA_ARCH__
+  printf("%s\n", message);
+  __trap();
+#else
+  THError("%s", message);
+#endif
+}
+
 /* What a view and each of its slices can do with the address of their first element. */
 template <typename T>
 class device_cursor {
@@ -185,6 +199,8 @@ class THCDeviceTensor : public thx::device_cursor<T> {
     return {this->template dataAs<U>(), size_, stride_};
   }
   THX_BOTH_SIDES TensorType transpose(int dim0, int dim1) const {
+    thx::require(dim0 >= 0 && dim0 < Dim && dim1 >= 0 && dim1 < Dim,
+                 "THCDeviceTensor: a dimension to transpose is out of bounds");
     TensorType result = *this;
     result.size_[dim0] = size_[dim1], result.stride_[dim0] = stride_[dim1];
     result.size_[dim1] = size_[dim0], result.stride_[dim1] = stride_[dim0];
@@ -210,7 +226,7 @@ class THCDeviceTensor : public thx::device_cursor<T> {
   THX_BOTH_SIDES WithRank<NewDim> upcastInner() const {
     return padded<NewDim>(0);
   }
-  /* These merge dimensions at one end, and assert that the strides allow it. */
+  /* These merge dimensions at one end, and raise unless the strides allow it. */
   template <int NewDim>
   THX_BOTH_SIDES WithRank<NewDim> downcastOuter() const {
     return merged<NewDim>(0);
@@ -221,7 +237,7 @@ class THCDeviceTensor : public thx::device_cursor<T> {
   }
 
   void zero(cudaStream_t stream = 0) const {
-    assert(isContiguous());
+    thx::require(isContiguous(), "THCDeviceTensor: can only zero contiguous tensors");
     cudaMemsetAsync(this->data(), 0, numElements() * sizeof(T), stream);
   }
 
@@ -253,7 +269,8 @@ class THCDeviceTensor : public thx::device_cursor<T> {
     }
     for (int d = last - 1; d >= first; d--) {
       if (sizes[first] == 1) strides[first] = stride_[d];
-      assert(size_[d] == 1 || stride_[d] == sizes[first] * strides[first]);
+      thx::require(size_[d] == 1 || stride_[d] == sizes[first] * strides[first],
+                   "THCDeviceTensor: can only downcast contiguous tensors");
       sizes[first] *= size_[d];
     }
     return {this->data(), sizes, strides};

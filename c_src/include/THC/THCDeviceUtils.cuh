@@ -2,6 +2,7 @@
 #ifndef THX_THC_DEVICE_UTILS_CUH
 #define THX_THC_DEVICE_UTILS_CUH
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 #define FLOAT32_MAX_CONSECUTIVE_INT 16777216.0f

@@ -35,6 +35,8 @@ THC_API cudaStream_t THCState_getCurrentStreamOnDevice(THCState *state, int devi
  * gave is cudaErrorInvalidValue. */
 THC_API cudaError_t THCudaMalloc(THCState *state, void **data, size_t nbytes);
 THC_API cudaError_t THCudaFree(THCState *state, void *data);
+/* PyTorch 0.4.1's THCudaMalloc(state, nbytes), which raises if it fails. */
+THC_API void *thx_cuda_malloc(THCState *state, size_t nbytes);
 /* When THCudaMalloc fails, it calls `collect` and tries once more. */
 THC_API void THCSetGCHandler(THCState *state, void (*collect)(void *data), void *data);
 
@@ -51,6 +53,7 @@ typedef struct _THCDeviceAllocator {
 
 /* THCudaMalloc and THCudaFree, as an allocator. */
 THC_API THCDeviceAllocator *THCState_getDeviceAllocator(THCState *state);
+THC_API THCDeviceAllocator *THCCachingAllocator_get(void);
 
 /* ---- Checks ---- */
 
@@ -65,6 +68,17 @@ THC_API THCDeviceAllocator *THCState_getDeviceAllocator(THCState *state);
 
 #ifndef THX_PROTOTYPES_ONLY
 #include "thx_cuda_inline.h"
+#endif
+
+/* The number of arguments chooses between the two forms of THCudaMalloc. */
+#if defined(__cplusplus)
+extern "C++" inline void *THCudaMalloc(THCState *state, size_t nbytes) {
+  return thx_cuda_malloc(state, nbytes);
+}
+#elif !defined(THX_PROTOTYPES_ONLY) && !defined(THX_CORE_OBJECT_H) /* not for the library itself \
+                                                                    */
+#define THX_CHOOSE_MALLOC(a, b, c, chosen, ...) chosen
+#define THCudaMalloc(...) THX_CHOOSE_MALLOC(__VA_ARGS__, (THCudaMalloc), thx_cuda_malloc, )(__VA_ARGS__)
 #endif
 
 #endif

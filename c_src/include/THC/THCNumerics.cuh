@@ -2,6 +2,7 @@
 #ifndef THX_THC_NUMERICS_CUH
 #define THX_THC_NUMERICS_CUH
 
+#include <assert.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 #include <math.h>
@@ -77,6 +78,7 @@ struct THCNumerics {
   THX_OPERATOR(add, +) THX_OPERATOR(sub, -) THX_OPERATOR(mul, *) THX_OPERATOR(div, /)
   THX_FUNCTION(exp) THX_FUNCTION(exp10) THX_FUNCTION(expm1) THX_FUNCTION(log) THX_FUNCTION(log2)
   THX_FUNCTION(log10) THX_FUNCTION(log1p) THX_FUNCTION(lgamma) THX_FUNCTION(erf) THX_FUNCTION(sqrt)
+  THX_FUNCTION(erfc)
   THX_FUNCTION(cos) THX_FUNCTION(acos) THX_FUNCTION(cosh) THX_FUNCTION(acosh)
   THX_FUNCTION(sin) THX_FUNCTION(asin) THX_FUNCTION(sinh) THX_FUNCTION(asinh)
   THX_FUNCTION(tan) THX_FUNCTION(atan) THX_FUNCTION(tanh)
@@ -89,8 +91,8 @@ struct THCNumerics {
 #undef THX_FORMULA
 #undef THX_FUNCTION
 
-                                                          static __host__ __device__ T
-      pow(T base, T exponent) {
+                                                          public : static __host__ __device__ T
+                                                                   pow(T base, T exponent) {
     return Math::store(::pow(Math::load(base), Math::load(exponent)));
   }
 };

@@ -18,4 +18,6 @@ THX_CUDA_TYPES(THX_DECLARE_STRUCT, Tensor)
 #define THC_GENERIC_FILE "generic/THCTensor.h"
 #include "THCGenerateAllTypes.h"
 
+#include "thx_torch_0_4_cuda.h"
+
 #endif

@@ -5,13 +5,16 @@
 #include <assert.h>
 #include <cuda_runtime.h>
 
+#include "THCTensor.h"
+
 #define MAX_CUTORCH_DIMS 25
 #define CUTORCH_DIM_WARNING "tensor too large or too many (>25) dimensions"
 
 template <typename T, typename Index>
 struct TensorInfo {
   TensorInfo(T *first, int rank, const Index *size, const Index *stride) : data(first), dims(rank) {
-    assert(rank > 0 && rank <= MAX_CUTORCH_DIMS);
+    if (rank < 1 || rank > MAX_CUTORCH_DIMS)
+      THError("a TensorInfo cannot have %d dimensions", rank);
     for (int d = 0; d < rank; d++) sizes[d] = size[d], strides[d] = stride[d];
   }
 

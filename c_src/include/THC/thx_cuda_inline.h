@@ -32,36 +32,40 @@ static inline void __THCusparseCheck(int status, const char *file, int line) {
 #ifdef THX_HAS_CUDA_RUNTIME
 enum { THX_CACHED_DEVICES = 64 };
 
-static inline int thx_cached_device(THCState *state) {
-  int device = THCState_getCurrentDevice(state);
-  if (device >= THX_CACHED_DEVICES) THError("cuda:%d is beyond THC's last device", device);
+static inline int thx_cached_device(int device) {
+  if (device < 0 || device >= THX_CACHED_DEVICES) THError("invalid device ordinal %d", device);
   return device;
 }
 
-/* Borrowed, and valid for as long as the calling thread runs or until it changes device. */
-static inline struct cudaDeviceProp *THCState_getCurrentDeviceProperties(THCState *state) {
+/* Borrowed, and valid for as long as the calling thread runs or until it asks for another device.
+ */
+static inline struct cudaDeviceProp *THCState_getDeviceProperties(THCState *state, int device) {
   static __thread struct cudaDeviceProp properties;
   static __thread int described; /* 1 + the device */
-  int device = THCState_getCurrentDevice(state);
-  if (described != device + 1) {
+  (void)state;
+  if (described != thx_cached_device(device) + 1) {
     THCudaCheck(cudaGetDeviceProperties(&properties, device));
     described = device + 1;
   }
   return &properties;
 }
 
+static inline struct cudaDeviceProp *THCState_getCurrentDeviceProperties(THCState *state) {
+  return THCState_getDeviceProperties(state, THCState_getCurrentDevice(state));
+}
+
 /* A handle is borrowed, belongs to the calling thread, and is set to the current stream. */
-#define THX_HANDLE_GETTER(name, library, Check)                           \
-  static inline library##Handle_t name(THCState *state) {                 \
-    static __thread library##Handle_t handles[THX_CACHED_DEVICES];        \
-    library##Handle_t *handle = &handles[thx_cached_device(state)];       \
-    if (!*handle) {                                                       \
-      library##Handle_t created;                                          \
-      Check(library##Create(&created));                                   \
-      *handle = created;                                                  \
-    }                                                                     \
-    Check(library##SetStream(*handle, THCState_getCurrentStream(state))); \
-    return *handle;                                                       \
+#define THX_HANDLE_GETTER(name, library, Check)                                                \
+  static inline library##Handle_t name(THCState *state) {                                      \
+    static __thread library##Handle_t handles[THX_CACHED_DEVICES];                             \
+    library##Handle_t *handle = &handles[thx_cached_device(THCState_getCurrentDevice(state))]; \
+    if (!*handle) {                                                                            \
+      library##Handle_t created;                                                               \
+      Check(library##Create(&created));                                                        \
+      *handle = created;                                                                       \
+    }                                                                                          \
+    Check(library##SetStream(*handle, THCState_getCurrentStream(state)));                      \
+    return *handle;                                                                            \
   }
 #ifdef THX_HAS_CUBLAS
 THX_HANDLE_GETTER(THCState_getCurrentBlasHandle, cublas, THCublasCheck)

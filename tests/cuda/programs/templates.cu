@@ -82,6 +82,13 @@ static void check_tensor_info(THCudaTensor *cube) {
   CHECK(!THC_pointwiseApply3(NULL, cube, cube, part, Add()));
   CHECK(raises([](void *t) { toDeviceTensorCast<float, 1>(NULL, (THCudaTensor *)t); }, part,
                "not contiguous"));
+  CHECK(
+      raises([](void *t) { toDeviceTensor<float, 3>(NULL, (THCudaTensor *)t).downcastInner<2>(); },
+             part, "can only downcast contiguous"));
+  CHECK(raises([](void *t) { toDeviceTensor<float, 3>(NULL, (THCudaTensor *)t).zero(); }, part,
+               "can only zero contiguous"));
+  CHECK(raises([](void *t) { toDeviceTensor<float, 3>(NULL, (THCudaTensor *)t).transpose(0, 3); },
+               part, "out of bounds"));
   THCudaTensor_resize1d(NULL, part, 200);
   CHECK(raises([](void *t) { toDeviceTensor<float, 1, int8_t>(NULL, (THCudaTensor *)t); }, part,
                "too large"));

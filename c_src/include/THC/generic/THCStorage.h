@@ -1,4 +1,7 @@
 /* See ../../TH/generic/THStorage.h. New storages are on the current device. */
+#ifndef CReal /* old code includes this file directly */
+#include "../THCStorage.h"
+#else
 
 /* `allocator` and `allocatorContext` are the library's own, even with a THCDeviceAllocator. */
 struct THX_ATTRIBUTE(may_alias) THCStorage {
@@ -35,3 +38,5 @@ THC_API void THCStorage_(rawCopy)(THCState *state, THCStorage *self, real *sourc
 #define THX_COPY THX_DECLARE_CUDA_COPY
 THX_CUDA_COPIES(Storage)
 #undef THX_COPY
+
+#endif

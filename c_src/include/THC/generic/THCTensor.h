@@ -1,5 +1,8 @@
 /* See ../../TH/generic/THTensor.h. A new tensor is on the device of the storage or the tensor that
  * it is made from, or else on the current one, and stays there. */
+#ifndef CReal /* old code includes this file directly */
+#include "../THCTensor.h"
+#else
 
 struct THX_ATTRIBUTE(may_alias) THCTensor {
   THX_TENSOR_FIELDS(THCStorage)
@@ -19,3 +22,5 @@ THC_API int THCTensor_(checkGPU)(THCState *state, unsigned int count, ...);
 #undef THX_FORWARD
 #undef THX_NEW
 #undef THX_COPY
+
+#endif

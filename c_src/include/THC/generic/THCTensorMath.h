@@ -1,4 +1,8 @@
 /* Applies THX_MATH, THX_MATH_VALUE and THX_FROM_HOST to every math function of one tensor type. */
+#ifndef CReal /* old code includes this file directly */
+#include "../THCTensorMath.h"
+#else
+
 #define THX_T THCTensor
 #define THX_LONG THCudaLongTensor
 #define THX_BYTE THCudaByteTensor
@@ -16,6 +20,9 @@
 #ifdef THC_REAL_IS_BYTE
 THX_MATH_VALUE(int, logicalall, (THX_T *a), IN(a))
 THX_MATH_VALUE(int, logicalany, (THX_T *a), IN(a))
+THX_MATH_VALUE(int, logicalAndAll, (THX_T *a), IN(a))
+THX_MATH_VALUE(int, logicalAnyAll, (THX_T *a), IN(a))
+THX_MATH_REDUCTION(logicalAnd) THX_MATH_REDUCTION(logicalAny)
 #endif
 
 /* THX_FROM_HOST(name, (parameters), operation, roles...): the index or the mask is on the cpu. */
@@ -42,3 +49,5 @@ THX_FROM_HOST(maskedSelectByte, (THX_T *result, THX_T *source, THByteTensor *mas
 #undef THX_DOUBLE
 #undef THX_DRAWN
 #undef THX_MATH_FLOATING
+
+#endif
