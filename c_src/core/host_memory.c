@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "core/device.h"
+#include "core/heap.h"
 
 enum {
   CACHE_LINE = 64,
@@ -38,17 +39,17 @@ void *thx_host_reallocate(void *data, int64_t nbytes) {
 
 static void *default_malloc(void *context, ptrdiff_t nbytes) {
   (void)context;
-  return thx_host_allocate(nbytes);
+  return thx_heap_reallocate(NULL, nbytes);
 }
 
 static void *default_realloc(void *context, void *data, ptrdiff_t nbytes) {
   (void)context;
-  return thx_host_reallocate(data, nbytes);
+  return thx_heap_reallocate(data, nbytes);
 }
 
 static void default_free(void *context, void *data) {
   (void)context;
-  free(data);
+  thx_heap_free(data);
 }
 
 THAllocator THDefaultAllocator = {default_malloc, default_realloc, default_free};

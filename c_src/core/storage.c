@@ -4,6 +4,8 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+#include "core/heap.h"
+
 enum { RESIZING = -1 };
 
 static void set_length(thx_storage *self, int64_t nbytes) {
@@ -46,7 +48,7 @@ static void call_allocator(void *argument) {
 
 static thx_status obtain(const thx_storage *storage, bool in_place, int64_t nbytes, void **data) {
   if (THX_LIKELY(storage->allocator == &THDefaultAllocator)) {
-    *data = in_place ? thx_host_reallocate(storage->data, nbytes) : thx_host_allocate(nbytes);
+    *data = thx_heap_reallocate(in_place ? storage->data : NULL, nbytes);
     return *data || nbytes == 0 ? THX_OK : thx_fail_allocation(nbytes);
   }
   if (storage->device == THX_DEVICE_META) {
@@ -66,6 +68,17 @@ static thx_status obtain(const thx_storage *storage, bool in_place, int64_t nbyt
 static void give_back(const thx_storage *storage, void *data) {
   const THAllocator *allocator = storage->allocator;
   if (allocator && allocator->free) allocator->free(storage->allocatorContext, data);
+}
+
+/* ---- The collector, which must not run while a storage is being resized ---- */
+
+static inline void expect_growth(const thx_storage *self, int64_t nbytes) {
+  if (thx_heap_is_counted() && self->allocator == &THDefaultAllocator) thx_heap_expect(nbytes);
+}
+
+/* Whether a failed allocation is worth another try. */
+static inline bool collects_after(thx_status status) {
+  return THX_UNLIKELY(status == THX_ERROR_MEMORY) && thx_heap_collect();
 }
 
 /* ---- Lifetime ---- */
@@ -93,7 +106,10 @@ thx_storage *thx_storage_allocate(thx_dtype dtype, thx_device device, int64_t nb
   int flag = TH_STORAGE_RESIZABLE | TH_STORAGE_FREEMEM;
   thx_storage *self = new_header(dtype, device, allocator, context, flag, false);
   if (!self) return NULL;
-  if (obtain(self, false, nbytes, &self->block)) {
+  expect_growth(self, nbytes);
+  thx_status status = obtain(self, false, nbytes, &self->block);
+  if (collects_after(status)) status = obtain(self, false, nbytes, &self->block);
+  if (status != THX_OK) {
     free(self);
     return NULL;
   }
@@ -240,6 +256,14 @@ bool thx_storage_extend(thx_storage *self, int64_t nbytes) {
   return can;
 }
 
+static thx_status change_length(thx_storage *self, int64_t nbytes) {
+  THX_TRY(begin_resizing(self));
+  thx_status status = make_room(self, nbytes);
+  if (status == THX_OK) set_length(self, nbytes);
+  end_resizing(self);
+  return status;
+}
+
 thx_status thx_storage_resize(thx_storage *self, int64_t nbytes) {
   THX_TRY(thx_require(self, "storage"));
   THX_TRY(check_nbytes(nbytes));
@@ -247,11 +271,9 @@ thx_status thx_storage_resize(thx_storage *self, int64_t nbytes) {
     return thx_refuse("Trying to resize storage that is not resizable");
   }
   if (nbytes == thx_storage_bytes(self)) return THX_OK;
-  THX_TRY(begin_resizing(self));
-  thx_status status = make_room(self, nbytes);
-  if (status == THX_OK) set_length(self, nbytes);
-  end_resizing(self);
-  return status;
+  expect_growth(self, nbytes - thx_storage_bytes(self));
+  thx_status status = change_length(self, nbytes);
+  return collects_after(status) ? change_length(self, nbytes) : status;
 }
 
 thx_status thx_storage_rebind(thx_storage *self, void *data, int64_t nbytes) {

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "core/heap.h"
+
 _Static_assert(sizeof(long) == sizeof(int64_t), "TH's sizes are long, and the core's are int64_t");
 
 static const int64_t empty_size[] = {0}, empty_stride[] = {1};
@@ -22,17 +24,24 @@ thx_shape thx_tensor_unusual_shape(const thx_tensor *self) {
   return (thx_shape){self->nDimension, self->size, self->stride};
 }
 
+__attribute__((cold, noinline)) static thx_status refuse_negative_strides(
+    const thx_geometry *self) {
+  return thx_refuse("negative strides are not supported, but the tensor was assigned strides %s",
+                    thx_list_text(self->rank, self->stride).text);
+}
+
 thx_status thx_tensor_load(const thx_tensor *self, thx_geometry *geometry) {
   THX_TRY(thx_require(self, "tensor"));
   thx_shape shape = thx_tensor_shape(self);
   THX_TRY(thx_rank_check(shape.rank, shape.size));
   geometry->rank = shape.rank;
   geometry->offset = self->storageOffset;
+  int64_t signs = 0;
   for (int d = 0; d < shape.rank; d++) {
     geometry->size[d] = shape.size[d];
-    geometry->stride[d] = shape.stride[d];
+    signs |= geometry->stride[d] = shape.stride[d];
   }
-  return THX_OK;
+  return THX_LIKELY(signs >= 0) ? THX_OK : refuse_negative_strides(geometry);
 }
 
 thx_status thx_storage_check_holds(const thx_storage *storage, int64_t nbytes) {
@@ -84,11 +93,34 @@ thx_status thx_tensor_reserve(thx_tensor *self, int rank) {
   return self->heap_dims ? THX_OK : thx_fail_allocation(NBYTES);
 }
 
+static inline bool has_own_arrays(const thx_tensor *self) {
+  const long *size = self->size, *stride = self->stride;
+  return THX_LIKELY(size == self->inline_dims && stride == size + THX_INLINE_RANK) ||
+         (size && size == self->heap_dims && stride == size + THX_MAX_RANK);
+}
+
+/* Frees a size or stride array if the caller assigned it, and THAlloc made it. */
+static void drop_array(long *array) {
+  if (thx_array_forget(array)) thx_heap_free(array);
+}
+
+/* As in Torch7, an array that the tensor has been given stays in place while the rank does. */
+static long *next_array(long *current, long *own, bool keeps_rank) {
+  if (keeps_rank && thx_array_is_remembered(current)) return current;
+  drop_array(current);
+  return own;
+}
+
 static inline void commit(thx_tensor *self, const thx_geometry *geometry, bool is_empty) {
   int rank = geometry->rank;
   bool is_inline = rank <= THX_INLINE_RANK;
   long *size = is_inline ? self->inline_dims : self->heap_dims;
   long *stride = size + (is_inline ? THX_INLINE_RANK : THX_MAX_RANK);
+  if (!has_own_arrays(self)) {
+    bool keeps_rank = rank == self->nDimension && rank > 0 && !is_empty;
+    size = next_array(self->size, size, keeps_rank);
+    stride = next_array(self->stride, stride, keeps_rank);
+  }
   size[0] = stride[0] = 1; /* how the typed API sees a scalar */
   for (int d = 0; d < rank; d++) {
     size[d] = geometry->size[d];
@@ -205,6 +237,10 @@ void thx_tensor_free(thx_tensor *self) {
   if (!self || !(self->flag & TH_TENSOR_REFCOUNTED) || !thx_count_drop(&self->refcount)) return;
   if (self->storage) thx_storage_free(self->storage);
   if (self->reserve) thx_storage_free(self->reserve);
+  if (!has_own_arrays(self)) {
+    drop_array(self->size);
+    drop_array(self->stride);
+  }
   if (self->heap_dims) free(self->heap_dims);
   free(self);
 }

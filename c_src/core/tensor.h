@@ -25,7 +25,8 @@ static inline thx_device thx_tensor_home(const thx_tensor *self) {
   return self->storage ? self->storage->device : self->device;
 }
 
-/* Refuses NULL. Old code may have assigned to the fields, so measure before trusting the result. */
+/* Refuses NULL and negative strides. Old code may have assigned to the fields, so measure the
+ * result before trusting it. */
 THX_MUST_CHECK thx_status thx_tensor_load(const thx_tensor *self, thx_geometry *geometry);
 /* Refuse a geometry that reaches outside `storage`, which may be NULL: the first when data is
  * about to be touched, the second, in PyTorch's words, when a view is being made. */

@@ -1,4 +1,5 @@
 /* The small functions of THGeneral.h, THAtomic.h and THHalf.h. */
+#include "core/heap.h"
 #include "kernels/half.h"
 #include "kernels/threads.h"
 #include "legacy/raise.h"
@@ -8,24 +9,20 @@
 
 /* ---- Memory ---- */
 
-static _Thread_local struct {
-  void (*collect)(void *);
-  void *data;
-} collector;
-
-void THSetGCHandler(void (*collect)(void *), void *data) {
-  collector.collect = collect;
-  collector.data = data;
-}
+void THSetGCHandler(void (*collect)(void *), void *data) { thx_heap_set_collector(collect, data); }
 
 static thx_status reallocate(void *data, ptrdiff_t size, void **result) {
   if (size < 0) return thx_refuse("invalid memory size %td: maybe an overflow?", size);
-  *result = thx_host_reallocate(data, size);
-  if (!*result && size > 0 && collector.collect) {
-    collector.collect(collector.data);
-    *result = thx_host_reallocate(data, size);
+  thx_heap_expect(size - (ptrdiff_t)malloc_usable_size(data));
+  bool was_remembered = thx_array_forget(data);
+  *result = thx_heap_reallocate(data, size);
+  if (!*result && size > 0 && thx_heap_collect()) *result = thx_heap_reallocate(data, size);
+  if (!*result && size > 0) {
+    if (was_remembered) thx_array_remember(data, sizeof(long));
+    return thx_fail_allocation(size);
   }
-  return *result || size == 0 ? THX_OK : thx_fail_allocation(size);
+  thx_array_remember(*result, size);
+  return THX_OK;
 }
 
 void *THAlloc(ptrdiff_t size) {
@@ -38,8 +35,16 @@ void *THRealloc(void *data, ptrdiff_t size) {
   return THX_RAISE(reallocate(data, size, &result)) ? result : NULL;
 }
 
-void THFree(void *data) { free(data); }
-void THHeapUpdate(ptrdiff_t size) { (void)size; }
+void THFree(void *data) {
+  thx_array_forget(data);
+  thx_heap_free(data);
+}
+
+void THHeapUpdate(ptrdiff_t size) {
+  if (!thx_heap_is_counted()) return;
+  thx_heap_expect(size);
+  thx_heap_count(size);
+}
 
 /* ---- Threads ---- */
 

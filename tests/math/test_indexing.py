@@ -118,3 +118,11 @@ def test_an_index_that_is_being_overwritten(case):
     tensor = case.tensor(order)
     case("scatterAdd", tensor, 0, tensor, tensor)
     case.check(tensor, order + np.arange(900))
+
+
+def test_adding_by_index_accumulates_in_an_expanded_tensor(case):
+    bias, ones = case.tensor(np.zeros(3, case.dtype)), case.tensor(np.ones((2, 3), case.dtype))
+    case("indexAdd", bias.expand(4, 3), 0, case.tensor([3, 1]), ones)
+    case.check(bias, [2, 2, 2])
+    case("scatterAdd", bias.expand(2, 3), 1, case.tensor([[0, 0, 2], [0, 2, 2]]), ones)
+    case.check(bias, [5, 2, 5])

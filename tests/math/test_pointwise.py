@@ -204,6 +204,45 @@ def test_overlapping_arguments_are_read_first(case):
     case.check(tensor, square - square.T)
 
 
+# Sizes and strides under which several elements share an address.
+REPEATING = [
+    ((4, 3), (0, 1)),
+    ((3, 4), (1, 0)),
+    ((1100,), (0,)),
+    ((3, 3), (1, 1)),
+    ((3, 600), (2, 1)),
+    ((2, 4, 3), (1, 0, 2)),
+    ((4, 3, 2), (1, 2, 3)),
+]
+UPDATES = {
+    "cadd": (lambda t, x: (t, t, 2, x), lambda old, x: old + 2 * x),
+    "csub": (lambda t, x: (t, x, 1, t), lambda old, x: x - old),
+    "addcmul": (lambda t, x: (t, t, 2, x, x), lambda old, x: old + 2 * x * x),
+    "cmax": (lambda t, x: (t, t, x), max),
+    "add": (lambda t, x: (t, t, 3), lambda old, x: old + 3),
+}
+
+
+@pytest.mark.parametrize("name", UPDATES)
+@pytest.mark.parametrize(("shape", "strides"), REPEATING)
+def test_an_update_accumulates_where_elements_share_an_address(case, name, shape, strides):
+    arguments, update = UPDATES[name]
+    expected, other = case.values((700,)).round(), case.values(shape).round()
+    memory = th_compat.tensor(expected)
+    case(name, *arguments(memory.as_strided(shape, strides), case.tensor(other)))
+    with np.errstate(over="ignore"):
+        for index in np.ndindex(shape):
+            place = np.dot(index, strides)
+            expected[place] = update(expected[place], other[index])
+    assert memory.tolist() == expected.tolist()
+
+
+def test_the_last_write_to_overlapping_windows_stays(case):
+    memory, values = th_compat.tensor(case.values((5,))), case.values((3, 2))
+    case("mul", memory.as_strided((3, 2), (1, 2)), case.tensor(values), 1)
+    case.check(memory, values[[0, 1, 2, 1, 2], [0, 0, 0, 1, 1]])
+
+
 def test_a_result_may_grow_the_storage_that_an_input_views(case):
     result = th_compat.tensor(case.values((4,)))
     before, ones = np.array(result), np.ones((50, 4), case.dtype)

@@ -90,12 +90,12 @@ TH_API void _THArgCheck(const char *file, int line, int condition, int argNumber
       _THArgCheck(__FILE__, __LINE__, 0, __VA_ARGS__); \
     }                                                  \
   } while (0)
-#define THAssert(condition)                                                    \
-  do {                                                                         \
+#define THAssert(condition)                                                   \
+  do {                                                                        \
     if (!(condition)) _THAssertionFailed(__FILE__, __LINE__, #condition, ""); \
   } while (0)
-#define THAssertMsg(condition, ...)                                                     \
-  do {                                                                                  \
+#define THAssertMsg(condition, ...)                                                    \
+  do {                                                                                 \
     if (!(condition)) _THAssertionFailed(__FILE__, __LINE__, #condition, __VA_ARGS__); \
   } while (0)
 
@@ -109,13 +109,17 @@ TH_API THDescBuff _THSizeDesc(const long *size, long ndim);
 
 /* ---- Memory, which malloc, realloc and free may also handle. A size of 0 gives NULL. ---- */
 
+/* A tensor frees such a block if it has been assigned to the tensor's `size` or `stride`. */
 TH_API void *THAlloc(ptrdiff_t size);
 /* After a failure, `data` is still valid. */
 TH_API void *THRealloc(void *data, ptrdiff_t size);
 TH_API void THFree(void *data);
-/* When THAlloc or THRealloc fails on this thread, it calls `collect` and tries once more. */
+/* Sets this thread's garbage collector, or removes it with NULL. The thread calls `collect` when
+ * an allocation fails, and before it takes the heap past a limit: 300 MB, or 1.4 times what the
+ * last collection left. The heap is the memory of THAlloc and of cpu storages, on all threads.
+ * `collect` may free tensors and storages, and must return. */
 TH_API void THSetGCHandler(void (*collect)(void *data), void *data);
-/* Ignored: it told Lua's collector about memory that it could not see. */
+/* Adds memory from elsewhere to the heap, or takes it off with a negative size. */
 TH_API void THHeapUpdate(ptrdiff_t size);
 
 /* ---- The library's own threads. These do not touch OpenMP. ---- */

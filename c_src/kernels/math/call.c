@@ -78,11 +78,10 @@ static thx_status detach(thx_operand *input) {
 static bool is_same_view(const thx_operand *input, const thx_operand *output) {
   return input->data == output->data && input->dtype == output->dtype &&
          thx_have_same_shape(input, output) &&
-         thx_lists_equal(input->geometry.rank, input->geometry.stride, output->geometry.stride) &&
-         thx_view_is_distinct(output);
+         thx_lists_equal(input->geometry.rank, input->geometry.stride, output->geometry.stride);
 }
 
-static thx_status check_writable(const thx_operand *output) {
+static thx_status check_not_expanded(const thx_operand *output) {
   for (int d = 0; d < output->geometry.rank; d++) {
     if (output->geometry.stride[d] == 0 && output->geometry.size[d] > 1) {
       return thx_refuse(
@@ -91,6 +90,20 @@ static thx_status check_writable(const thx_operand *output) {
     }
   }
   return THX_OK;
+}
+
+/* Moves the inputs that writing `output` would disturb. */
+static thx_status prepare_writing(thx_call *self, const thx_operand *output) {
+  bool reads_output = !self->in_step;
+  for (int i = 0; i < self->input_count; i++) {
+    thx_operand *input = &self->in[i];
+    if (!thx_operands_may_overlap(input, output)) continue;
+    bool stays = self->in_step && self->in_step >> i & 1 && is_same_view(input, output) &&
+                 (self->accumulates || thx_view_is_distinct(output));
+    if (!stays) THX_TRY(detach(input));
+    reads_output |= stays;
+  }
+  return self->accumulates && reads_output ? THX_OK : check_not_expanded(output);
 }
 
 static bool outputs_overlap(const thx_operand *first, const thx_operand *second) {
@@ -104,13 +117,7 @@ thx_status thx_call_output_in_place(thx_call *self) {
     thx_operand *output = &self->out[o];
     THX_TRY(open_operand(output, self->request->outputs[o], THX_WRITE));
     self->open_outputs++;
-    THX_TRY(check_writable(output));
-    for (int i = 0; i < self->input_count; i++) {
-      thx_operand *input = &self->in[i];
-      if (!thx_operands_may_overlap(input, output)) continue;
-      bool in_step = self->in_step && self->in_step >> i & 1;
-      if (!in_step || !is_same_view(input, output)) THX_TRY(detach(input));
-    }
+    THX_TRY(prepare_writing(self, output));
     for (const thx_operand *earlier = self->out; earlier < output; earlier++) {
       if (outputs_overlap(earlier, output)) return thx_refuse("the two results overlap in memory");
     }

@@ -26,6 +26,8 @@ typedef struct {
   /* Bit i: the work reads each element of in[i] only to write the same element of out[0], so the
    * two may be one view. */
   unsigned in_step;
+  /* The work updates out[0] one element after another, so several elements may share an address. */
+  bool accumulates;
 
   int open_outputs;
   union thx_scratch *scratch;

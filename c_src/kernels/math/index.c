@@ -211,6 +211,7 @@ thx_status thx_math_index_select(thx_call *call) {
 thx_status thx_math_index_update(thx_call *call) {
   int dim = call->request->dim;
   thx_operand *in = call->in, index;
+  call->accumulates = call->variant == THX_ADD;
   THX_TRY(thx_call_output_in_place(call));
   THX_TRY(check_vector(&in[INDEX], &call->out[0], call->request));
   view_spread(&index, &in[INDEX], &call->out[0], dim);
@@ -236,6 +237,7 @@ thx_status thx_math_gather(thx_call *call) {
 
 thx_status thx_math_scatter(thx_call *call) {
   thx_operand *in = call->in;
+  call->accumulates = call->variant == THX_ADD;
   THX_TRY(thx_call_output_in_place(call));
   THX_TRY(check_full(&in[INDEX], &call->out[0], call->request));
   if (call->input_count > SOURCE) THX_TRY(check_covers(&in[SOURCE], &in[INDEX], -1));

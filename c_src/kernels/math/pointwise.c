@@ -20,7 +20,7 @@ typedef struct {
   int tensors;
   thx_wide values[MAX_VALUES];
   thx_stream in[MAX_TENSORS], out;
-  void *copies[MAX_TENSORS];
+  unsigned reads_result; /* bit i: in[i] is the same view as out */
 } mapping;
 
 /* The arguments of a kernel, for one block at a time. */
@@ -70,6 +70,44 @@ static void map_range(int64_t begin, int64_t end, void *context) {
     reader_load(&input, map, map->dtype, begin, count);
     map->kernel(direct ? direct : &buffer, input.arguments, count);
     if (!direct) thx_stream_write(&map->out, begin, count, made, &buffer);
+  }
+}
+
+/* ---- Results whose elements share addresses ---- */
+
+/* Applies the kernel `count` times to the one element that a row of the result repeats. */
+static void map_onto_element(const mapping *map, const reader *input, int64_t count,
+                             thx_block *element) {
+  int64_t size = thx_element_size(map->dtype);
+  const void *arguments[THX_FORMULA_ARGUMENTS];
+  for (int64_t at = 0; at < count; at++) {
+    for (int i = 0; i < THX_FORMULA_ARGUMENTS; i++) {
+      bool has_changed = at > 0 && map->reads_result >> i & 1;
+      arguments[i] =
+          has_changed ? element->bytes : (const uint8_t *)input->arguments[i] + at * size;
+    }
+    map->kernel(element, arguments, 1);
+  }
+}
+
+/* Gives what Torch7's plain loop gave: an input that is the result sees each earlier write. Within
+ * a row, the elements are either all apart or all one. */
+static void map_in_order(const mapping *map) {
+  thx_dtype made = thx_formula_compares(map->formula) ? THX_DTYPE_Byte : map->dtype;
+  int64_t width = map->out.width;
+  reader input;
+  thx_block buffer;
+  reader_init(&input, map, map->dtype, thx_min(width, THX_BLOCK));
+  for (int64_t row = 0; row < map->numel; row += width) {
+    THX_EACH_BLOCK(at, count, width) {
+      reader_load(&input, map, map->dtype, row + at, count);
+      if (map->out.step == 0) {
+        map_onto_element(map, &input, count, &buffer);
+      } else {
+        map->kernel(&buffer, input.arguments, count);
+      }
+      thx_stream_write(&map->out, row + at, map->out.step == 0 ? 1 : count, made, &buffer);
+    }
   }
 }
 
@@ -203,7 +241,7 @@ static void *straighten(thx_operand *input) {
   return copy;
 }
 
-static void open_streams(mapping *map, thx_operand *out, thx_operand *in) {
+static void reorder_like_result(const mapping *map, thx_operand *out, thx_operand *in) {
   thx_operand *operands[1 + MAX_TENSORS] = {out};
   bool same_shape = out->geometry.rank > 1;
   for (int i = 0; same_shape && i < map->tensors; i++) {
@@ -211,32 +249,47 @@ static void open_streams(mapping *map, thx_operand *out, thx_operand *in) {
     same_shape = thx_have_same_shape(&in[i], out);
   }
   if (same_shape) thx_views_reorder(1 + map->tensors, operands);
-  thx_stream_init(&map->out, out);
-  for (int i = 0; i < map->tensors; i++) {
-    map->copies[i] = straighten(&in[i]);
-    thx_stream_init(&map->in[i], &in[i]);
-  }
 }
 
-static void run_mapping(mapping *map, const thx_operand *out) {
+static void evaluate_in_any_order(mapping *map, thx_operand *out, thx_operand *in) {
+  void *copies[MAX_TENSORS];
+  reorder_like_result(map, out, in);
+  thx_stream_init(&map->out, out);
   bool is_costly = thx_formula_is_costly(map->formula) || !map->out.flat;
-  for (int i = 0; i < map->tensors; i++) is_costly |= !map->in[i].flat;
+  for (int i = 0; i < map->tensors; i++) {
+    copies[i] = straighten(&in[i]);
+    thx_stream_init(&map->in[i], &in[i]);
+    is_costly |= !map->in[i].flat;
+  }
   int64_t grain = is_costly ? COSTLY_GRAIN : CHEAP_GRAIN;
-  map->kernel = thx_formula_for(map->formula, map->dtype);
-  if (map->numel >= 2 * grain && thx_view_is_distinct(out)) {
+  if (map->numel >= 2 * grain) {
     thx_parallel_for(map->numel, grain, map_range, map);
   } else {
     map_range(0, map->numel, map);
   }
+  for (int i = 0; i < map->tensors; i++) free(copies[i]);
+}
+
+static void evaluate_in_order(mapping *map, const thx_operand *out, const thx_operand *in) {
+  thx_stream_init(&map->out, out);
+  map->reads_result = 0;
+  for (int i = 0; i < map->tensors; i++) {
+    thx_stream_init(&map->in[i], &in[i]);
+    map->reads_result |= (unsigned)(in[i].data == out->data) << i;
+  }
+  map_in_order(map);
 }
 
 void thx_expression_evaluate(const thx_expression *self, thx_operand *out) {
   mapping map;
   mapping_init(&map, self, out->numel);
   if (self->count == 1) (thx_is_floating(map.dtype) ? simplify_floating : simplify_integer)(&map);
-  open_streams(&map, out, self->in);
-  run_mapping(&map, out);
-  for (int i = 0; i < self->count; i++) free(map.copies[i]);
+  map.kernel = thx_formula_for(map.formula, map.dtype);
+  if (out->numel == 0 || thx_view_is_distinct(out)) {
+    evaluate_in_any_order(&map, out, self->in);
+  } else {
+    evaluate_in_order(&map, out, self->in);
+  }
 }
 
 bool thx_formula_apply_short(thx_formula formula, thx_dtype dtype, int64_t length, void *out,
@@ -263,6 +316,7 @@ thx_status thx_math_map(thx_call *call) {
                                call->request->values};
   THX_TRY(thx_expression_check(&expression));
   call->in_step = ~0u;
+  call->accumulates = true;
   THX_TRY(thx_call_output_like(call, &call->in[0]));
   thx_expression_evaluate(&expression, &call->out[0]);
   return THX_OK;

@@ -86,6 +86,7 @@ thx_status thx_math_run(const thx_request *request, thx_wide *answer) {
   call.input_count = call.open_outputs = 0;
   call.output_count = (int)(strchr(entry->types, '<') - entry->types);
   call.in_step = 0;
+  call.accumulates = false;
   call.scratch = NULL;
   for (int o = 0; o < call.output_count; o++) {
     call.undo[o].pending = false;
