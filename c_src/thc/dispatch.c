@@ -2,30 +2,20 @@
 
 #include "kernels/copy.h"
 #include "kernels/math/generator.h"
-#include "kernels/math/stream.h"
+#include "kernels/math/table.h"
 #include "kernels/offload.h"
 
 /* ---- On the device. As in kernels/offload.h, whatever is not plainly valid is declined. ---- */
 
-static const struct {
-  const char *family, *types;
-} operations[] = {
-#define ENTRY(name, family, variant, types) {#family, types},
-    THX_OPERATIONS(ENTRY)
-#undef ENTRY
-};
-
-static bool is_of_family(const thx_request *request, const char *family) {
-  return strcmp(operations[request->op].family, family) == 0;
-}
+#define is_of_family(request, family) (thx_operation_of((request)->op)->run == thx_math_##family)
 
 static int input_count(const thx_request *request) {
-  return (int)strlen(strchr(operations[request->op].types, '<') + 1);
+  return (int)strlen(strchr(thx_operation_of(request->op)->types, '<') + 1);
 }
 
 /* Whether every input is a T and the result, if any, is one tensor of its type, on one device. */
 static bool has_plain_operands(const thx_request *request) {
-  const char *types = operations[request->op].types, *inputs = strchr(types, '<') + 1;
+  const char *types = thx_operation_of(request->op)->types, *inputs = strchr(types, '<') + 1;
   const thx_tensor *result = request->outputs[0], *first = result ? result : request->inputs[0];
   if (inputs - types != (result ? 2 : 1) || !thx_tensor_is_cuda(first)) return false;
   if (result && result->thx_type != (*types == 'B' ? THX_DTYPE_Byte : request->dtype)) return false;
@@ -49,7 +39,7 @@ static thx_status finish_job(thx_job *job, const thx_request *request, int in_st
   }
   bool are_floating = thx_is_floating(request->dtype) || request->op == THX_OP_bernoulli;
   for (int i = 0; i < request->value_count; i++) thx_job_add_number(job, are_floating, &values[i]);
-  if (is_of_family(request, "reduce")) thx_job_add_number(job, false, &dim);
+  if (is_of_family(request, reduce)) thx_job_add_number(job, false, &dim);
   return thx_job_run(job, thx_op_name(request->op));
 }
 
@@ -89,17 +79,17 @@ static thx_status run_on_device(const thx_request *request, thx_wide *answer) {
   if (op == THX_OP_uniform || op == THX_OP_normal || op == THX_OP_bernoulli) {
     return write_to(request->outputs[0], request, 0);
   }
-  if (is_of_family(request, "reduce_all")) {
+  if (is_of_family(request, reduce_all)) {
     thx_job job = {0};
     thx_job_add_number(&job, thx_is_floating(request->dtype), answer);
     return thx_job_end(&job, finish_job(&job, request, THX_JOB_TENSORS));
   }
   if (thx_tensor_load(request->inputs[0], &shape) || shape.rank == 0) return THX_DECLINED;
-  if (is_of_family(request, "map") || op == THX_OP_zerosLike || op == THX_OP_onesLike) {
+  if (is_of_family(request, map) || op == THX_OP_zerosLike || op == THX_OP_onesLike) {
     return write_shaped(request, &shape, THX_JOB_TENSORS);
   }
-  if (is_of_family(request, "product")) return write_shaped(request, &shape, 1);
-  if (!is_of_family(request, "reduce") || request->dim < 0 || request->dim >= shape.rank) {
+  if (is_of_family(request, product)) return write_shaped(request, &shape, 1);
+  if (!is_of_family(request, reduce) || request->dim < 0 || request->dim >= shape.rank) {
     return THX_DECLINED;
   }
   shape.size[request->dim] = 1;

@@ -3,21 +3,15 @@
 
 #include "kernels/math/formulas.h"
 #include "kernels/math/generator.h"
-#include "kernels/math/implementations.h"
+#include "kernels/math/table.h"
 
-typedef struct {
-  const char *name;
-  thx_status (*run)(thx_call *call);
-  int variant;
-  char types[8];
-} operation;
-
-static const operation operations[] = {
+static const thx_operation operations[] = {
 #define ENTRY(name, function, variant, types) {#name, thx_math_##function, variant, types},
     THX_OPERATIONS(ENTRY)
 #undef ENTRY
 };
 
+const thx_operation *thx_operation_of(thx_op op) { return &operations[op]; }
 const char *thx_op_name(thx_op op) { return operations[op].name; }
 
 static thx_dtype dtype_of(char letter, thx_dtype own) {
@@ -56,10 +50,10 @@ static thx_status check_tensor(const thx_tensor *tensor, char letter, thx_dtype 
   return thx_fail(THX_ERROR_UNSUPPORTED, "a meta tensor has no elements to compute with");
 }
 
-static thx_status open_call(thx_call *call, const char *types) {
-  const thx_request *request = call->request;
-  const thx_tensor *first = call->output_count ? request->outputs[0] : request->inputs[0];
-  const char *input_types = types + call->output_count + 1;
+thx_status thx_request_check(const thx_request *request, thx_request_tensors *tensors) {
+  const char *types = operations[request->op].types, *input_types = strchr(types, '<') + 1;
+  int output_count = (int)(input_types - types) - 1;
+  const thx_tensor *first = output_count ? request->outputs[0] : request->inputs[0];
   bool is_list = *input_types == '*';
   const thx_tensor *const *inputs = is_list ? request->list : request->inputs;
   int count = (int)(is_list ? request->count[0] : (int64_t)strlen(input_types));
@@ -68,23 +62,26 @@ static thx_status open_call(thx_call *call, const char *types) {
   if (request->dtype >= THX_DTYPE_ComplexFloat) {
     return thx_fail(THX_ERROR_UNSUPPORTED, "there is no math for complex tensors");
   }
-  for (int o = 0; o < call->output_count; o++) {
+  for (int o = 0; o < output_count; o++) {
     THX_TRY(check_tensor(request->outputs[o], types[o], request->dtype, first));
   }
   for (int i = 0; i < count; i++) {
     THX_TRY(check_tensor(inputs[i], input_types[is_list ? 0 : i], request->dtype, first));
   }
-  return thx_call_open_inputs(call, count, inputs);
+  *tensors = (thx_request_tensors){output_count, count, inputs};
+  return THX_OK;
 }
 
 thx_status thx_math_run(const thx_request *request, thx_wide *answer) {
-  const operation *entry = &operations[request->op];
+  const thx_operation *entry = &operations[request->op];
+  thx_request_tensors tensors;
+  THX_TRY(thx_request_check(request, &tensors));
   thx_call call; /* too large to clear for each small operation */
   call.request = request;
   call.variant = entry->variant;
   call.answer.integer = 0;
   call.input_count = call.open_outputs = 0;
-  call.output_count = (int)(strchr(entry->types, '<') - entry->types);
+  call.output_count = tensors.output_count;
   call.in_step = 0;
   call.accumulates = false;
   call.scratch = NULL;
@@ -92,7 +89,7 @@ thx_status thx_math_run(const thx_request *request, thx_wide *answer) {
     call.undo[o].pending = false;
     call.undo[o].spare = NULL;
   }
-  thx_status status = open_call(&call, entry->types);
+  thx_status status = thx_call_open_inputs(&call, tensors.input_count, tensors.inputs);
   THX_TRY(thx_call_end(&call, status == THX_OK ? entry->run(&call) : status));
   *answer = call.answer;
   return THX_OK;

@@ -1,0 +1,27 @@
+/* The table of operations at run time, for the host's kernels and for THC. */
+#ifndef THX_KERNELS_MATH_TABLE_H
+#define THX_KERNELS_MATH_TABLE_H
+
+#include "kernels/math/implementations.h"
+
+/* Operations with the same `run` are a family. */
+typedef struct {
+  const char *name;
+  thx_status (*run)(thx_call *call);
+  int variant;
+  char types[8];
+} thx_operation;
+
+const thx_operation *thx_operation_of(thx_op op);
+
+/* How many tensors a request has, and where its inputs are. */
+typedef struct {
+  int output_count, input_count;
+  const thx_tensor *const *inputs;
+} thx_request_tensors;
+
+/* Refuses a tensor that is missing, has the wrong type, or is on another device than the rest. */
+THX_MUST_CHECK thx_status thx_request_check(const thx_request *request,
+                                            thx_request_tensors *tensors);
+
+#endif
