@@ -120,9 +120,12 @@ view_as_real_copy = VIEW_COPIES["view_as_real"]
 
 # Imported at first use, to keep `import th_compat` quick: a module, and a name in it or None.
 _LAZY = {
+    "T7Key": ("_t7", "T7Key"),
+    "T7Object": ("_t7", "T7Object"),
     "cdll": ("_cdll", "cdll"),
     "ffi": ("ffi", None),
     "lib": ("raw", "lib"),
+    "load_t7": ("_t7", "load_t7"),
     "ops": ("ops", None),
     "raw": ("raw", None),
 }
