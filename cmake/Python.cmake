@@ -17,6 +17,9 @@ set_source_files_properties(${glue_sources} PROPERTIES COMPILE_OPTIONS "${THX_WA
 set_target_properties(_binding PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 install(TARGETS _binding LIBRARY DESTINATION th_compat)
 
+add_library(thx_cpp_state STATIC th_compat/_build/cpp/state.c)
+install(TARGETS thx_cpp_state ARCHIVE DESTINATION th_compat/lib)
+
 thx_list_prototypes()
 add_custom_target(prototypes ALL DEPENDS prototypes.json)
 install(FILES ${PROJECT_BINARY_DIR}/prototypes.json DESTINATION th_compat)

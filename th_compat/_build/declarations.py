@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 from cffi import FFI, CDefError
 
-from th_compat._build.source_text import C_COMMENT_OR_STRING
 from th_compat._build.compiler import c_compiler
 from th_compat._build.headers import unquote_path
+from th_compat._build.source_text import C_COMMENT_OR_STRING
 
 _LINE_MARKER = re.compile(rb'^# (\d+) "(.*)"((?: \d)*)\n', re.MULTILINE)
 _INTEGER = r"(?:0[xX][0-9a-fA-F]+|\d+)[uUlL]*"

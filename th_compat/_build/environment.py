@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from th_compat._build import cuda_toolkit, nvcc
+from th_compat._build import cpp, cuda_toolkit, nvcc
 from th_compat._paths import get_include, include_dirs, installed_path
 
 _COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76  # CUdevice_attribute in cuda.h
@@ -133,4 +133,5 @@ def build_environment() -> Iterator[BuildEnvironment]:
             raise SetupError(
                 f"cannot wrap nvcc, which needs cc and a TMPDIR that allows programs: {error}"
             ) from error
+        cpp.add_to(variables, log)
         yield BuildEnvironment(variables, scratch, log)

@@ -13,8 +13,7 @@ from typing import Any
 
 from cffi import FFI, CDefError, VerificationError
 
-from th_compat._build import build_ext
-from th_compat._build import options
+from th_compat._build import build_ext, options
 from th_compat._build.declarations import declare
 from th_compat._build.headers import join_headers
 from th_compat._build.options import PathName

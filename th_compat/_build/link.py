@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from th_compat._paths import library_path
 from th_compat._build import cuda_toolkit
+from th_compat._paths import library_path
 
 _TORCH_LIBRARY = r"(?:TH|THC|THNN|THCUNN|THS|THCS|ATen|ATen_cpu|ATen_cuda|caffe2|caffe2_gpu)"
 _RUNTIMES = {

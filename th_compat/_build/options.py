@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from th_compat._paths import include_dirs, library_path
 from th_compat._build import cuda_toolkit
+from th_compat._paths import include_dirs, library_path
 
 PathName = str | os.PathLike[str]
 

@@ -1,0 +1,4 @@
+/* This header has moved. */
+#pragma once
+
+#include <ATen/core/DeprecatedTypeProperties.h>

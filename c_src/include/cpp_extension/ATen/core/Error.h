@@ -1,0 +1,4 @@
+/* This header has moved. */
+#pragma once
+
+#include <c10/util/Exception.h>

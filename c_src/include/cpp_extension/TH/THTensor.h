@@ -1,0 +1,4 @@
+/* Often included for nothing but the rest of TH, which it brought in. */
+#pragma once
+
+#include "TH.h"

@@ -1,0 +1,6 @@
+/* Often included for nothing but the rest of THC, which it brought in. */
+#pragma once
+
+#include "THC.h"
+#include "THCAtomics.cuh"
+#include "THCDeviceUtils.cuh"

@@ -1,0 +1,6 @@
+/* The same class as torch.utils.ffi's extensions get, on top of our checks. */
+#pragma once
+
+#include "THCGeneral.h"
+
+#include "../../THC/THCDeviceTensor.cuh"
