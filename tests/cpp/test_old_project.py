@@ -1,34 +1,20 @@
 """Builds old_project/ under `th-compat exec`, then uses it in this process, which is plain."""
 
-import importlib
 import itertools
-import os
-import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import torch
-from support.cuda import th_compat_exec
 
 
 @pytest.fixture(scope="module")
-def build(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("old_project")
-    shutil.copytree(Path(__file__).with_name("old_project"), folder, dirs_exist_ok=True)
-    environment = {name: value for name, value in os.environ.items() if name != "CUDA_HOME"}
-    command = [sys.executable, "setup.py", "build_ext", "--inplace"]
-    done = th_compat_exec(*command, cwd=folder, env=environment)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return folder, done.stderr
+def build(build_project):
+    return build_project("old_project", "old_ops")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def ops(build):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(build[0])
-        return importlib.import_module("old_ops")
+    return build[0]
 
 
 def test_exec_says_what_it_changed(build):

@@ -9,7 +9,10 @@ from pathlib import Path
 from th_compat._build.cpp import changes
 from th_compat._paths import installed_path
 
-_STANDARD = re.compile(r"(?<![\w-])--?std=(c|gnu)\+\+(\w\w)\b")
+# At the start of a flag, or among the flags that nvcc passes on to the host's compiler.
+_STANDARD = re.compile(
+    r"""(?:^|(?<=[\s,'"])|(?<=-Xcompiler=)|(?<=-options=))--?std=(c|gnu)\+\+(\w\w)\b"""
+)
 _DRAFTS = {"0x": "11", "1y": "14", "1z": "17", "2a": "20", "2b": "23", "2c": "26"}
 _OLDEST_THAT_TORCH_NAMES = "3.5"
 _ANY_GPU = "7.5+PTX"  # the oldest that CUDA 13 has; later GPUs compile its PTX
