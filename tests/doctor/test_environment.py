@@ -63,7 +63,7 @@ def test_a_compiler_without_headers_and_a_broken_torch(doctor, monkeypatch):
 
 
 def test_torch_nvcc_and_a_gpu_are_optional(doctor, monkeypatch):
-    monkeypatch.setattr(environment._cuda_toolkit, "find_root", lambda: None)
+    monkeypatch.setattr(environment.cuda_toolkit, "find_root", lambda: None)
     monkeypatch.setattr(environment, "has_gpu", lambda: True)
     checks = doctor("raise ModuleNotFoundError(\"No module named 'torch'\")")
     assert [checks[name].partition(":")[0] for name in ("nvcc", "torch", "gpu")] == ["absent"] * 3

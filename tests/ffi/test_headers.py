@@ -1,6 +1,5 @@
 """Headers as people save them."""
 
-import codecs
 import os
 
 import cffi
@@ -19,12 +18,8 @@ SAVED = {
     "crlf": PLAIN.replace("\n", "\r\n").encode(),
     "crcrlf": PLAIN.replace("\n", "\r\r\n").encode(),
     "cr": PLAIN.replace("\n", "\r").encode(),
-    "utf-16": PLAIN.encode("utf-16"),
-    "utf-16-be": codecs.BOM_UTF16_BE + PLAIN.encode("utf-16-be"),
-    "utf-32": PLAIN.encode("utf-32"),
     "latin-1": PLAIN.encode("latin-1", "replace"),
     "gbk": PLAIN.encode("gbk", "replace"),
-    "shift-jis-ending-in-a-backslash": f"// 表\n{BOTH}".encode("shift_jis"),
     "no-break-spaces": PLAIN.replace(" ", "\xa0").replace("int", "\u200bint").encode(),
     "dos-end-of-file": PLAIN.encode() + b"\x1a",
     "no-last-newline": f"{BOTH}// the end".encode(),
@@ -108,7 +103,7 @@ def test_a_messy_header_builds_in_an_ascii_locale(project):
         }"""
     project.write(
         {
-            "src/lib.h": header.replace("\n", "\r\n").encode("utf-16"),
+            "src/lib.h": header.replace("\n", "\r\n").encode("utf-8-sig"),
             "src/types.h": "typedef THFloatTensor input_t;",
             "src/lib.c": SOURCE,
         }
@@ -130,6 +125,7 @@ def test_a_messy_header_builds_in_an_ascii_locale(project):
         ("int a(void)", r"lib\.h"),
         ("struct { int a; } h(void);", r"lib\.h: .* in h: unknown type name"),
         (b"\x7fELF\x02\x01\x00\x00", r"lib\.h is not a header"),
+        (BOTH.encode("utf-16"), r"UTF-16 \(save it as UTF-8\)"),
     ],
 )
 def test_a_bad_header_is_reported_at_its_line_and_nothing_is_written(project, header, message):
@@ -188,7 +184,7 @@ decorations = st.one_of(
     gaps=st.lists(decorations, min_size=8, max_size=8),
     wrapper=st.sampled_from(["{}", 'extern "C" {{{}}}', "#ifndef H\n#define H\n{}\n#endif"]),
     newline=st.sampled_from(["\n", "\r\n", "\r"]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
 )
 def test_layout_never_changes_what_is_declared(project, gaps, wrapper, newline, encoding):
     tokens = ["int", "first", "(", "THFloatTensor", "*", ")", ";", "int second(void);"]

@@ -249,3 +249,74 @@ def test_own_functions_named_like_those_of_libc_or_cuda(project):
     )
     project.build(sources=["src/lib.c", "src/parts.c"])
     assert project.call("print(lib.step(4))") == "108"
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_c_file_that_is_cxx_links_with_the_c_beside_it(project, compiler):
+    source = """
+        #include <stdexcept>
+        int helper(int);
+        template <typename T> T square(T x) { return x * x; }
+        int run(int x) { return x < 0 ? throw std::range_error("negative") : square(helper(x)); }
+    """
+    helper = "int helper(int new) { return new + 1; }"
+    project.write({"src/lib.h": "int run(int);", "src/lib.c": source, "src/helper.c": helper})
+    project.build(
+        sources=["src/lib.c", "src/helper.c"],
+        extra_compile_args=["-std=c99"],
+        environment={"CC": compiler},
+    )
+    code = "try: print(lib.run(2)); lib.run(-1)\nexcept RuntimeError as error: print(error)"
+    assert project.call(code) == "9\nnegative"
+
+
+def test_an_error_in_c_is_shown_as_an_error_in_c(project):
+    project.write({"src/lib.c": "int a = no_such_name;"})
+    result = project.build(check=False)
+    assert result.returncode != 0
+    assert "C++" not in result.stderr
+
+
+def test_a_build_without_nm_says_so(project):
+    (project.folder / "bin").mkdir()
+    for tool in ("gcc", "as", "ld"):
+        (project.folder / "bin" / tool).symlink_to(shutil.which(tool))
+    result = project.build(check=False, environment={"PATH": f"{project.folder}/bin", "CC": "gcc"})
+    assert "nm was not found, and the build needs it: install binutils" in result.stderr
+
+
+# What CUDA 8 left in an object: the name of its source, and calls that the runtime no longer has.
+OLD_OBJECT = """
+    const char *_file = "tmpxft_00001c0c_00000000-4_kernels.cudafe1.cpp";
+    void __cudaRegisterFatBinary(void), cudaConfigureCall(void);
+    int answer(void) { __cudaRegisterFatBinary(); cudaConfigureCall(); return 0; }
+"""
+
+
+@needs_nvcc
+@pytest.mark.parametrize(
+    ("source", "error"),
+    [
+        (KERNEL + 'extern "C" int answer(void) { return ANSWER; }', None),
+        (KERNEL, "kernels.cu does not define answer"),
+        (None, "its .cu file was not found"),
+    ],
+    ids=["rebuilt", "different", "no_source"],
+)
+def test_an_object_from_an_old_toolkit_is_compiled_again(project, source, error):
+    project.write({"old.c": OLD_OBJECT, "src/lib.h": "int answer(void);"})
+    project.write({"src/cuda/kernels.cu": source} if source else {})
+    project.command("cc", "-fPIC", "-c", "old.c", "-o", "src/old.o")
+    before = (project.folder / "src/old.o").read_bytes()
+    result = project.build(
+        sources=[],
+        with_cuda=True,
+        extra_objects=["src/old.o"],
+        define_macros=[("ANSWER", "42")],
+        check=error is None,
+    )
+    assert (project.folder / "src/old.o").read_bytes() == before
+    if error:
+        assert error in result.stderr.splitlines()[-1]
+    else:
+        assert project.call("print(lib.answer())") == "42"

@@ -10,16 +10,25 @@ from __future__ import annotations
 import copy
 import functools
 import os
+import re
+import subprocess
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from th_compat._build import symbols
 from th_compat._build.compiler import compile_flags
-from th_compat._build.link import Link, Unresolved, find_unresolved
+from th_compat._build.link import Link
 from th_compat._build.options import MARKER
 from th_compat._build.trampoline import CATCHER
+
+_TH_NAME = re.compile(r"TH[A-Z_]")
+
+
+def _say(message: str) -> None:
+    print(f"th_compat: {message}", file=sys.stderr)
 
 
 class _Steering:
@@ -30,26 +39,42 @@ class _Steering:
         self._with_cuda = with_cuda
         self._sources: Sequence[str] = ()
         self._options: dict[str, Any] = {}
+        self._preprocessor_flags: list[str] = []
+        self._cxx_named_c: set[str] = set()
 
     def compile(self, sources: Sequence[str], **options: Any) -> list[str]:
-        if self._compiler.detect_language(sources) == "c++":
-            catcher = Path(options["output_dir"], f"th_compat_catcher_{Path(sources[0]).stem}.cpp")
-            catcher.parent.mkdir(parents=True, exist_ok=True)
-            catcher.write_text(CATCHER, encoding="ascii")
-            sources = [*sources, str(catcher)]
         self._sources, self._options = sources, options
-        return self._compile()
-
-    def _compile(self, *c_flags: str) -> list[str]:
-        objects = []
-        for source in self._sources:
-            is_cxx = self._compiler.detect_language([source]) == "c++"
-            given = [*self._options["extra_postargs"], *(() if is_cxx else c_flags)]
-            flags = compile_flags("c++" if is_cxx else "c", given)
-            objects += self._compiler.compile(
-                [source], **{**self._options, "extra_postargs": flags}
-            )
+        self._preprocessor_flags = import_module("distutils.ccompiler").gen_preprocess_options(
+            options["macros"], [*options["include_dirs"], *self._compiler.include_dirs]
+        )
+        objects = [path for source in sources for path in self._compile(source)]
+        if self._cxx_named_c or self._compiler.detect_language(sources) == "c++":
+            catcher = Path(options["output_dir"], f"th_compat_catcher_{Path(sources[0]).stem}.cpp")
+            catcher.write_text(CATCHER, encoding="ascii")
+            objects += self._compile(str(catcher))
         return objects
+
+    def _compile(self, source: str, *c_flags: str) -> list[str]:
+        given = self._options["extra_postargs"]
+        if source not in self._cxx_named_c and self._compiler.detect_language([source]) != "c++":
+            try:
+                return self._run(source, [], compile_flags("c", [*given, *c_flags]))
+            except import_module("setuptools.errors").CompileError:
+                if not self._is_valid_cxx(source):
+                    raise
+            # Such projects were built with CC=g++.
+            _say(f"{source} is C++, so the errors above do not count. It is compiled as C++")
+            self._cxx_named_c.add(source)
+        return self._run(source, ["-xc++"], compile_flags("c++", given))
+
+    def _run(self, source: str, before: list[str], after: list[str]) -> list[str]:
+        options = {**self._options, "extra_preargs": before, "extra_postargs": after}
+        return list(self._compiler.compile([source], **options))
+
+    def _is_valid_cxx(self, source: str) -> bool:
+        flags = [*self._preprocessor_flags, *compile_flags("c++", self._options["extra_postargs"])]
+        command = [*self._compiler.compiler_so, *flags, "-fsyntax-only", "-xc++", source]
+        return subprocess.run(command, capture_output=True).returncode == 0
 
     def link(self, objects: Sequence[str], output: str, **options: Any) -> None:
         link = Link(
@@ -58,27 +83,40 @@ class _Steering:
             folders=list(options["library_dirs"]),
             flags=list(options["extra_postargs"]),
         )
-        link.repair(self._with_cuda)
+        link.repair(self._with_cuda, Path(self._options["output_dir"]), self._preprocessor_flags)
         missing = self._link(link, output, options)
-        if missing.others and not missing.th_names:
+        if missing and self._cxx_named_c:
+            link.join_c_and_cxx(missing)
+            missing = self._link(link, output, options)
+        if missing and not any(map(_TH_NAME.match, missing)):
             # gcc 4 gave a plain `inline` function a symbol. Now it has none, and a call that the
             # compiler chooses not to inline is left dangling.
-            self._compile("-fgnu89-inline")
+            for source in self._sources:
+                self._compile(source, "-fgnu89-inline")
             link.flags.append("-Wl,--allow-multiple-definition")
             missing = self._link(link, output, options)
-        if missing.others:
-            # Not an error, as the program may load another library globally first.
-            print(f"th_compat: warning: {missing.warning(output)}", file=sys.stderr)
-        if missing.th_names:
-            os.remove(output)  # or the next build would find it up to date
-            raise import_module("setuptools.errors").LinkError(missing.error(self._with_cuda))
+        self._report(output, symbols.readable(missing))
 
-    def _link(self, link: Link, output: str, options: dict[str, Any]) -> Unresolved:
+    def _link(self, link: Link, output: str, options: dict[str, Any]) -> list[str]:
         options.update(
             libraries=link.libraries, library_dirs=link.folders, extra_postargs=link.flags
         )
+        Path(output).unlink(missing_ok=True)  # or setuptools may find it up to date
         self._compiler.link_shared_object(link.objects, output, **options)
-        return find_unresolved(output, link.folders)
+        return symbols.unresolved(output, link.folders)
+
+    def _report(self, output: str, missing: list[str]) -> None:
+        if others := ", ".join(name for name in missing if not _TH_NAME.match(name)):
+            # Not an error, as the program may load another library globally first.
+            module = os.path.basename(output)
+            _say(f"warning: {module} will not import unless another library defines: {others}")
+        if names := ", ".join(filter(_TH_NAME.match, missing)):
+            os.remove(output)  # or the next build would find it up to date
+            hint = " CUDA code needs with_cuda=True." * ("THC" in names and not self._with_cuda)
+            raise import_module("setuptools.errors").LinkError(
+                f"the extension uses TH functions that th_compat does not provide: {names}.{hint} "
+                "`th-compat doctor .` shows where."
+            )
 
 
 @functools.cache

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import os
 import shlex
-import shutil
 import subprocess
 import sysconfig
 import tempfile
@@ -32,10 +31,14 @@ _LENIENT = {
 }
 
 
+def _configured(variable: str, default: str) -> list[str]:
+    return shlex.split(os.environ.get(variable) or sysconfig.get_config_var(variable) or default)
+
+
 def c_compiler() -> list[str]:
     """Return the command with which setuptools compiles C."""
-    command = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc")
-    if not command or shutil.which(command[0]) is None:
+    command = _configured("CC", "cc")
+    if not command or not _succeeds(*command, "--version"):
         raise VerificationError(
             f"the C compiler {shlex.join(command)!r} was not found: install gcc or clang, or name "
             "one in the CC environment variable"
@@ -46,11 +49,17 @@ def c_compiler() -> list[str]:
 @functools.cache
 def _succeeds(*command: str) -> bool:
     program = b"int main(void) { return 0; }\n"
-    return subprocess.run(command, input=program, capture_output=True, check=False).returncode == 0
+    try:
+        return subprocess.run(command, input=program, capture_output=True).returncode == 0
+    except OSError:
+        return False
 
 
 def _accepts(language: str, flag: str) -> bool:
-    return _succeeds(*c_compiler(), "-Werror", flag, "-fsyntax-only", "-x", language, "-")
+    # Which of the two compiles C++ depends on the version of setuptools, and on the file's name.
+    compilers = [c_compiler(), _configured("CXX", "c++")] if language == "c++" else [c_compiler()]
+    probe = ("-Werror", flag, "-fsyntax-only", "-x", language, "-")
+    return all(_succeeds(*compiler, *probe) for compiler in compilers)
 
 
 @functools.cache

@@ -15,16 +15,15 @@ from typing import Any, NamedTuple
 
 from cffi import FFI, CDefError
 
+from th_compat._build import c_text
 from th_compat._build.compiler import c_compiler
 from th_compat._build.headers import unquote_path
-from th_compat._build.source_text import C_COMMENT_OR_STRING
 
 _LINE_MARKER = re.compile(rb'^# (\d+) "(.*)"((?: \d)*)\n', re.MULTILINE)
 _INTEGER = r"(?:0[xX][0-9a-fA-F]+|\d+)[uUlL]*"
 _INTEGER_MACRO = re.compile(
     rf"#define (\w+) [-+~( ]*{_INTEGER}(?:[) ]*(?:<<|>>|[-+*/%|&^])[-+~( ]*{_INTEGER})*[) ]*"
 )
-_GROUPING = re.compile(rf"{C_COMMENT_OR_STRING}|[(){{}}]")
 # Spellings that matter to the compiler alone.
 _DECORATION = re.compile(r"\b(?:__)?(?:restrict|inline|extension)(?:__)?\b|\b_Noreturn\b")
 _ATTRIBUTE = re.compile(r"\b(?:__attribute__|__declspec|_Static_assert)\s*(?=\()")
@@ -79,16 +78,12 @@ def _own_lines(preprocessed: bytes, library_folders: list[str]) -> Iterator[_Lin
 
 def _replace_groups(start: re.Pattern[str], replacement: str, text: str) -> str:
     """Replace each match of `start` and the bracketed group after it, keeping the line breaks."""
-    while match := start.search(text):
-        depth, end = 0, len(text)
-        for token in _GROUPING.finditer(text, match.end()):
-            depth += (token[0] in ("(", "{")) - (token[0] in (")", "}"))
-            if depth == 0:
-                end = token.end()
-                break
-        newlines = "\n" * text.count("\n", match.start(), end)
-        text = text[: match.start()] + replacement + newlines + text[end:]
-    return text
+    code, pieces, end = c_text.code(text), [], 0
+    while match := start.search(code, end):
+        pieces += [text[end : match.start()], replacement]
+        end = c_text.group_end(code, match.end())
+        pieces.append("\n" * text.count("\n", match.start(), end))
+    return "".join([*pieces, text[end:]])
 
 
 def _plain_declarations(lines: list[_Line]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -15,10 +16,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from th_compat._build import cpp, cuda_toolkit, nvcc
+from th_compat._build import c_text, cpp, cuda_toolkit, nvcc, stand_in
+from th_compat._build.headers import quote_path
 from th_compat._paths import get_include, include_dirs, installed_path
 
 _COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76  # CUdevice_attribute in cuda.h
+_LONGEST_ARGUMENT = 40_000  # bytes of a script; decoded, they stay within Linux's limit
 
 
 class SetupError(Exception):
@@ -35,7 +38,7 @@ class BuildEnvironment(NamedTuple):
         return list(dict.fromkeys(self.log.read_text("utf-8", "replace").splitlines()))
 
 
-def _gpu_architectures() -> list[int]:
+def gpu_architectures() -> list[int]:
     """Ask the driver for the compute capability of each visible GPU."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
@@ -53,9 +56,11 @@ def _gpu_architectures() -> list[int]:
     ]
 
 
-def _append(environment: dict[str, str], variable: str, *paths: str | Path) -> None:
-    entries = [environment.get(variable), *map(str, paths)]
-    environment[variable] = os.pathsep.join(filter(None, entries))
+def _append(
+    environment: dict[str, str], variable: str, *values: str | Path, separator: str = os.pathsep
+) -> None:
+    entries = [environment.get(variable), *map(str, values)]
+    environment[variable] = separator.join(filter(None, entries))
 
 
 def _add_toolkit(environment: dict[str, str], scratch: Path) -> Iterator[str]:
@@ -76,28 +81,63 @@ def _add_toolkit(environment: dict[str, str], scratch: Path) -> Iterator[str]:
     yield f"put the CUDA toolkit in {home} on the search paths"
 
 
-def _wrap_nvcc(environment: dict[str, str], scratch: Path, log: Path) -> None:
-    """Raises OSError or CalledProcessError if the preloaded library cannot be built and loaded."""
-    preload = scratch / "preload.so"
-    source = Path(nvcc.__file__).with_name("preload.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", preload, source], check=True)
-    ctypes.CDLL(str(preload))
+def _write_program(path: Path, *command: str, then: str = '"$@"') -> Path:
+    path.write_bytes(os.fsencode(f"#!/bin/sh\nexec {shlex.join(command)} {then}\n"))
+    path.chmod(0o700)
+    return path
 
-    settings = scratch / "settings.json"
-    settings.write_text(
-        json.dumps(nvcc.Settings(get_include(), _gpu_architectures(), str(log))), "utf-8"
-    )
-    wrapper = scratch / "wrapper"
-    command = shlex.join([sys.executable, "-I", "-S", nvcc.__file__, str(settings)])
-    wrapper.write_bytes(os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'))
-    wrapper.chmod(0o700)
-    environment[nvcc.WRAPPER_VARIABLE] = str(wrapper)
+
+def _wrap_compilers(environment: dict[str, str], scratch: Path, log: Path) -> None:
+    """Raises OSError or CalledProcessError if the preloaded library cannot be built and loaded."""
+    python = [sys.executable, "-I", "-S"]
+    stand_ins = scratch / stand_in.FOLDER
+    cpath = os.environ.get("CPATH", "")
+    settings = nvcc.Settings(get_include(), gpu_architectures(), str(log), str(stand_ins), cpath)
+    wrapper = _write_program(scratch / "wrapper", *python, nvcc.__file__, json.dumps(settings))
+    by_path = _write_program(scratch / "by_path", *python, stand_in.__file__, str(log))
+    by_name = _write_program(scratch / "by_name", str(by_path), then='"$0" "$@"')
+    stand_ins.mkdir()
+    for name in stand_in.OLD_NAMES:
+        (stand_ins / name).symlink_to(by_name)
+
+    search = environment.get("PATH", os.defpath)
+    names = [name for name in stand_in.FALLBACKS if stand_in.find(name, search)]
+    macros = [
+        f"-DNVCC_WRAPPER={quote_path(wrapper)}",
+        f"-DSTAND_IN={quote_path(by_path)}",
+        "-DCOMPILERS=" + "".join(f'"{name}",' for name in names),
+    ]
+    preload, source = scratch / "preload.so", Path(__file__).with_name("preload.c")
+    subprocess.run(["cc", "-shared", "-fPIC", *macros, "-o", preload, source, "-ldl"], check=True)
+    ctypes.CDLL(str(preload))
     _append(environment, "LD_PRELOAD", preload)
+    environment["PATH"] = os.pathsep.join([search, str(stand_ins)])
+    # make refuses a missing program before the preloaded library sees it, unless a shell runs it.
+    # It uses the shell for every line if that is not spelled /bin/sh.
+    _append(environment, "GNUMAKEFLAGS", "--eval=SHELL=/bin/./sh", separator=" ")
 
 
 def _scratch_parent() -> str | None:
     # LD_PRELOAD has no way to quote these characters.
     return "/tmp" if set(tempfile.gettempdir()) & set(" :") else None
+
+
+def without_carriage_returns(command: Sequence[str]) -> Sequence[str]:
+    """Shells cannot read a script that was saved on Windows, so give them its text instead."""
+    shell = command[:1] if os.path.basename(command[0]) in ("sh", "bash") else []
+    script = command[len(shell) :]
+    if not script or not os.path.isfile(script[0]) or not os.access(script[0], os.R_OK):
+        return command
+    with open(script[0], "rb") as file:
+        data = file.read(_LONGEST_ARGUMENT)
+    text = c_text.decode(data)
+    if not shell and (first_line := re.match(r"#!.*\b(bash|sh)\s*\n", text)):
+        shell = [first_line[1]]
+    if not shell or not re.match(rb"\xef\xbb\xbf|.*\r\n", data):
+        return command
+    if len(data) == _LONGEST_ARGUMENT or "BASH_SOURCE" in text or "\0" in text:
+        raise SetupError(f"{script[0]} has CRLF line ends or a byte-order mark: run dos2unix on it")
+    return [*shell, "-c", text, *script]
 
 
 def run_command(command: Sequence[str], environment: Mapping[str, str]) -> int:
@@ -116,19 +156,23 @@ def run_command(command: Sequence[str], environment: Mapping[str, str]) -> int:
 
 
 @contextmanager
-def build_environment() -> Iterator[BuildEnvironment]:
+def build_environment(force_cuda: bool = False) -> Iterator[BuildEnvironment]:
     """Yield a copy of this process's environment, made fit for old builds. Raises SetupError."""
     variables = dict(os.environ)
+    variables.setdefault("CMAKE_POLICY_VERSION_MINIMUM", "3.5")  # CMake 4 refuses an older one
     _append(variables, "CPATH", *include_dirs())
     _append(variables, "LIBRARY_PATH", installed_path("lib"))
     changes = ["put th_compat's headers and libTH.so on the compilers' search paths"]
+    if force_cuda:
+        _append(variables, "_TH_COMPAT_START", "_build.force_cuda", separator=" ")
+        changes.append("told build scripts that CUDA is available")
     with tempfile.TemporaryDirectory(prefix="th-compat-", dir=_scratch_parent()) as folder:
         scratch = Path(folder)
         log = scratch / "changes"
         changes += _add_toolkit(variables, scratch)
         log.write_text("".join(f"{change}\n" for change in changes), "utf-8", "replace")
         try:
-            _wrap_nvcc(variables, scratch, log)
+            _wrap_compilers(variables, scratch, log)
         except (OSError, subprocess.CalledProcessError) as error:
             raise SetupError(
                 f"cannot wrap nvcc, which needs cc and a TMPDIR that allows programs: {error}"

@@ -1,4 +1,4 @@
-"""Reads headers, however they were saved, into one ASCII text."""
+"""Joins the headers into the one ASCII text that cffi pastes into its module."""
 
 from __future__ import annotations
 
@@ -10,13 +10,11 @@ from pathlib import Path
 
 from cffi import CDefError
 
-from th_compat._build.source_text import C_COMMENT_OR_STRING, decode
+from th_compat._build import c_text
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200c\u200d\u2060\x1a"))
 _PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
-_LINKAGE_OR_BRACE = re.compile(
-    rf'(?P<linkage>\bextern\s*"C"(?P<block>\s*\{{)?)|{C_COMMENT_OR_STRING}|(?P<brace>[{{}}])'
-)
+_LINKAGE = re.compile(r'\bextern\s*" "(\s*\{)?')  # in code, whose strings are blank
 
 # Lets one text serve as C and as C++, even where its author wrote `extern "C"` with no #ifdef.
 _LINKAGE_MACROS = """\
@@ -42,22 +40,13 @@ def _to_ascii(text: str) -> str:
 
 
 def _replace_linkage(text: str) -> str:
-    opened_by_linkage: list[bool] = []
-
-    def replace(match: re.Match[str]) -> str:
-        if match["linkage"]:
-            newlines = "\n" * match[0].count("\n")
-            if not match["block"]:
-                return f"THX_C_LINKAGE {newlines}"
-            opened_by_linkage.append(True)
-            return f"THX_C_LINKAGE_BEGIN {newlines}"
-        if match["brace"] == "{":
-            opened_by_linkage.append(False)
-        elif match["brace"] and opened_by_linkage and opened_by_linkage.pop():
-            return " THX_C_LINKAGE_END "
-        return match[0]
-
-    return _LINKAGE_OR_BRACE.sub(replace, text)
+    code, pieces = c_text.code(text), list(text)
+    for match in _LINKAGE.finditer(code):
+        macro = "THX_C_LINKAGE_BEGIN " if match[1] else "THX_C_LINKAGE "
+        pieces[match.start() : match.end()] = [macro, *(c * (c == "\n") for c in match[0][1:])]
+        if match[1] and code[(end := c_text.group_end(code, match.start())) - 1] == "}":
+            pieces[end - 1] = " THX_C_LINKAGE_END "
+    return "".join(pieces)
 
 
 def quote_path(path: Path) -> str:
@@ -75,9 +64,9 @@ def unquote_path(literal: bytes) -> str:
 
 
 def _read(path: Path) -> str:
-    text = decode(path.read_bytes())
+    text = c_text.decode(path.read_bytes())
     if "\0" in text:
-        raise CDefError(f"{path} is not a header: it holds binary data")
+        raise CDefError(f"{path} is not a header: it is binary, or UTF-16 (save it as UTF-8)")
     text = _replace_linkage(_PRAGMA_ONCE.sub("", _to_ascii(text)))
     # Two newlines, as the file may end in a comment or a backslash.
     return f"#line 1 {quote_path(path)}\n{text}\n\n"

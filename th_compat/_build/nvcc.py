@@ -9,20 +9,28 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
-WRAPPER_VARIABLE = "_TH_COMPAT_NVCC_WRAPPER"  # preload.c reads it
+ARCHITECTURE_OPTIONS = ("-arch", "-code", "-gencode")
 
-# The options that we rewrite, by their short names.
+# The options that we read, by their short names.
 _OPTIONS = {
     "-arch": "--gpu-architecture",
     "-code": "--gpu-code",
     "-gencode": "--generate-code",
     "-std": "--std",
     "-I": "--include-path",
+    "-o": "--output-file",
+    "-ccbin": "--compiler-bindir",
+    "-optf": "--options-file",
+    "-Xcompiler": "--compiler-options",
 }
 _SHORT_NAMES = {spelling: short for short, long in _OPTIONS.items() for spelling in (short, long)}
 # Their values are meant for another tool, and may look like the options above.
@@ -30,13 +38,19 @@ _FORWARDING = re.compile(r"-X[a-z]+|--[a-z]+-options")
 _ONE_ARCHITECTURE_MODES = {"-ptx", "--ptx", "-cubin", "--cubin"}
 _QUERIES = re.compile(r"-V|--version|-h|--help|--list-gpu-(arch|code)|-(arch|code)-ls")
 _OLD_INCLUDE = re.compile(r"(?:.*/)?torch/+lib/+include(?:/+(TH|THC))?/*")
-_OLD_STANDARDS = {"c++03", "c++11", "c++14"}
+_OLD_STANDARD = re.compile(r"(?<=\+\+)(03|0x|11|14)\b")
+_QUOTED_WORD = re.compile(r'(?:"(?:\\.|[^"\\])*"|\\.|\S)+')
+_BEFORE, _AFTER = "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"
+_IN_FILE = "file"
+_MOST_OPTIONS_FILES = 100  # one may name itself
 
 
 class Settings(NamedTuple):
     include: str
     gpus: list[int]  # compute capabilities, such as 86
     log: str
+    stand_ins: str  # the folder of the compilers that are not really installed
+    own_cpath: str  # CPATH as the user had it
 
 
 class Compiler(NamedTuple):
@@ -44,28 +58,58 @@ class Compiler(NamedTuple):
     architectures: list[int]  # empty if this nvcc is too old to list them
 
 
-class _Option(NamedTuple):
+class Option(NamedTuple):
     name: str  # "" for an argument that we leave alone
     value: str
     words: Sequence[str]
+    # "" on the command line, or _IN_FILE, or a variable's name. There nvcc has its own rules for
+    # quotes, so the words keep theirs and go back to the same kind of place.
+    origin: str = ""
 
 
-def _parse(arguments: Sequence[str]) -> Iterator[_Option]:
+class Attempt(NamedTuple):
+    options: list[Option]
+    changes: list[str]
+
+
+class OldGpuError(Exception):
+    """This toolkit cannot build for any of the machine's GPUs."""
+
+
+def parse(arguments: Iterable[str], origin: str = "") -> Iterator[Option]:
     words = iter(arguments)
     for word in words:
         name, equals, value = word.partition("=")
+        takes_next = word in _SHORT_NAMES or _FORWARDING.fullmatch(word)
         if equals and name in _SHORT_NAMES:
-            yield _Option(_SHORT_NAMES[name], value, [word])
-        elif word in _SHORT_NAMES or _FORWARDING.fullmatch(word):
-            following = next(words, None)
-            if following is None:
-                yield _Option("", "", [word])
-            else:
-                yield _Option(_SHORT_NAMES.get(word, ""), following, [word, following])
+            yield Option(_SHORT_NAMES[name], value.strip('"'), [word], origin)
+        elif takes_next and (following := next(words, None)) is not None:
+            name = _SHORT_NAMES.get(word, "")
+            yield Option(name, following.strip('"'), [word, following], origin)
         elif word.startswith("-I"):
-            yield _Option("-I", word[2:], [word])
+            yield Option("-I", word[2:].strip('"'), [word], origin)
         else:
-            yield _Option("", "", [word])
+            yield Option("", "", [word], origin)
+
+
+def read_options(arguments: Sequence[str], environment: Mapping[str, str]) -> list[Option]:
+    """Return all that nvcc is told: in its arguments, in its variables and in options files."""
+    before, after = (
+        parse(_QUOTED_WORD.findall(environment.get(name, "")), name) for name in (_BEFORE, _AFTER)
+    )
+    options = [*before, *parse(arguments), *after]
+    for _ in range(_MOST_OPTIONS_FILES):
+        for index, option in enumerate(options):
+            paths = option.value.split(",")
+            if option.name == "-optf" and all(map(os.path.isfile, paths)):
+                texts = (Path(path).read_text("utf-8-sig", "surrogateescape") for path in paths)
+                options[index : index + 1] = parse(_QUOTED_WORD.findall(" ".join(texts)), _IN_FILE)
+                break
+    return options
+
+
+def _new(*words: str) -> list[Option]:
+    return list(parse(words))
 
 
 def _architectures(text: str) -> set[int]:
@@ -73,19 +117,25 @@ def _architectures(text: str) -> set[int]:
 
 
 def _names(architectures: Iterable[int]) -> str:
-    return ", ".join(f"sm_{number}" for number in sorted(architectures))
+    return ", ".join(f"sm_{number}" for number in sorted(set(architectures)))
 
 
-def _targets(compiler: Compiler, gpus: Sequence[int]) -> list[int]:
-    """Each target includes PTX, which the driver can compile for any later GPU."""
-    oldest = min(compiler.architectures)
-    nearest = (max((a for a in compiler.architectures if a <= gpu), default=oldest) for gpu in gpus)
-    return sorted(set(nearest)) or [oldest]
+def old_gpu_message(compiler: Compiler, gpus: Sequence[int]) -> str | None:
+    """Return a sentence if one of the GPUs is older than all that `compiler` can build for."""
+    oldest = min(compiler.architectures, default=0)
+    old = [gpu for gpu in gpus if gpu < oldest]
+    if not old:
+        return None
+    return (
+        f"this machine's GPU ({_names(old)}) is too old for CUDA {compiler.release}, which starts "
+        f"at sm_{oldest}. Use an older toolkit, or set CUDA_VISIBLE_DEVICES= to build for another "
+        "machine"
+    )
 
 
-def _replace_architectures(
-    options: list[_Option], compiler: Compiler, gpus: Sequence[int], changes: list[str]
-) -> list[_Option]:
+def _replace_architectures(attempt: Attempt, compiler: Compiler, gpus: Sequence[int]) -> Attempt:
+    options, changes = attempt
+    known = compiler.architectures
     # -arch and -code describe one target together; each -gencode describes its own.
     pair = [option for option in options if option.name in ("-arch", "-code")]
     groups = [pair, *([option] for option in options if option.name == "-gencode")]
@@ -94,76 +144,156 @@ def _replace_architectures(
     for group in groups:
         named = _architectures(" ".join(option.value for option in group))
         # One that is too new for this nvcc is the user's to hear about.
-        gone = {a for a in named - set(compiler.architectures) if a < max(compiler.architectures)}
-        if gone:
+        if gone := {each for each in named - set(known) if each < max(known)}:
             dropped |= gone
             options = [option for option in options if option not in group]
         else:
             kept |= named
 
-    targets = _targets(compiler, gpus)
-    reason = "this machine's GPU" if gpus else "no GPU was found; later GPUs compile its PTX"
+    usable = [gpu for gpu in gpus if gpu >= min(known)]
+    if too_old := old_gpu_message(compiler, gpus):
+        if dropped and not usable:
+            raise OldGpuError(too_old)
+        changes = [*changes, f"warning: {too_old}"]
+    # Each target includes PTX, which the driver can compile for any later GPU.
+    targets = sorted({max(each for each in known if each <= gpu) for gpu in usable} or {min(known)})
+    reason = "this machine's GPU" if usable else "no GPU was found; later GPUs compile its PTX"
     one_only = any(option.words[0] in _ONE_ARCHITECTURE_MODES for option in options)
     if dropped:
-        old = _names(dropped)
-        changes.append(
-            f"replaced {old}, which this nvcc has dropped, by {_names(targets)} ({reason})"
-        )
-    elif gpus and kept and max(kept) < max(targets) and not one_only:
+        change = f"replaced {_names(dropped)}, which this nvcc has dropped, by {_names(targets)}"
+    elif usable and kept and max(kept) < max(targets) and not one_only:
         # It would compile, and then fail at its first launch unless it happened to hold PTX.
-        changes.append(f"added {_names(targets)} ({reason})")
+        change = f"added {_names(targets)}"
     else:
-        return options
+        return Attempt(options, changes)
     if one_only:
         added = [] if kept else [f"-arch=sm_{targets[0]}"]
     else:
         added = [f"-gencode=arch=compute_{a},code=[sm_{a},compute_{a}]" for a in targets]
-    return [*options, _Option("", "", added)]
+    return Attempt([*options, *_new(*added)], [*changes, f"{change} ({reason})"])
 
 
-def _modernise(option: _Option, compiler: Compiler, include: str, changes: list[str]) -> _Option:
-    if option.name == "-I" and (old := _OLD_INCLUDE.fullmatch(option.value)):
-        changes.append("pointed torch's old lib/include at th_compat's headers")
-        return _Option("", "", ["-I" + os.path.join(include, old[1] or "")])
-    if option.name == "-std" and option.value in _OLD_STANDARDS and compiler.release >= 13:
-        changes.append(f"raised -std={option.value} to c++17, which this toolkit's Thrust needs")
-        return _Option("", "", ["-std=c++17"])
-    return option
+def _is_gone(host_compiler: str, settings: Settings) -> bool:
+    found = shutil.which(host_compiler) or ""
+    return not os.path.exists(host_compiler) and os.path.dirname(found) in ("", settings.stand_ins)
 
 
-def rewrite(
-    arguments: Sequence[str], compiler: Compiler, settings: Settings
-) -> tuple[list[str], list[str]]:
-    """Return the arguments for today's nvcc, and a line for each change."""
-    changes: list[str] = []
-    options = [_modernise(o, compiler, settings.include, changes) for o in _parse(arguments)]
+def _replace_paths(options: list[Option], settings: Settings) -> Attempt:
+    attempt = Attempt([], [])
+    for option in options:
+        if option.name == "-I" and (old := _OLD_INCLUDE.fullmatch(option.value)):
+            attempt.options.extend(_new("-I" + os.path.join(settings.include, old[1] or "")))
+            attempt.changes.append("pointed torch's old lib/include at th_compat's headers")
+        elif option.name == "-ccbin" and _is_gone(option.value, settings):
+            attempt.changes.append(f"used the default host compiler, as {option.value} is gone")
+        else:
+            attempt.options.append(option)
+    return attempt
+
+
+def _with_another_standard(attempt: Attempt) -> Attempt:
+    """CUDA 13's Thrust needs C++17, and C++17 refuses some old code, such as a type named byte."""
+    options, changes = attempt
+    if not any(option.name == "-std" for option in options):
+        return Attempt([*options, *_new("-std=c++14")], [*changes, "chose C++14, as C++17 failed"])
+    raised = [
+        option._replace(words=[_OLD_STANDARD.sub("17", word) for word in option.words])
+        if option.name in ("-std", "-Xcompiler")
+        else option
+        for option in options
+    ]
+    return Attempt(raised, [*changes, "raised the standard to C++17, as the script's own failed"])
+
+
+def attempts(options: list[Option], compiler: Compiler, settings: Settings) -> list[Attempt]:
+    """Return the ways to mend the command, the likeliest first. Raises OldGpuError."""
+    mended = _replace_paths(options, settings)
     if compiler.architectures:
-        options = _replace_architectures(options, compiler, settings.gpus, changes)
+        mended = _replace_architectures(mended, compiler, settings.gpus)
     header = os.path.join(settings.include, "THC", "thx_removed_cuda.h")
-    changes.append("defined the calls that CUDA has removed (__shfl, cudaThreadSynchronize, ...)")
-    return ["-include", header, *(word for option in options for word in option.words)], changes
+    first = Attempt(
+        [*_new("-include", header), *mended.options],
+        [*mended.changes, "defined the calls that CUDA has removed (__shfl, ...)"],
+    )
+    second = _with_another_standard(first)
+    differs = compiler.release >= 11 and second.options != first.options  # C++17 came with 11
+    return [first, second] if differs else [first]
 
 
-def _inspect(nvcc: str) -> Compiler:
+def _render(options: list[Option], folder: str) -> tuple[list[str], dict[str, str]]:
+    """Return the arguments and variables that give nvcc these options."""
+    arguments: list[str] = []
+    variables = {_BEFORE: "", _AFTER: ""}
+    for origin, group in groupby(options, lambda option: option.origin):
+        words = [word for option in group for word in option.words]
+        if origin == _IN_FILE:
+            path = Path(folder, f"options{len(arguments)}")
+            path.write_text(" ".join(words), "utf-8", "surrogateescape")
+            arguments += ["-optf", str(path)]
+        elif origin:
+            variables[origin] = " ".join([variables[origin], *words])
+        else:
+            arguments += words
+    return arguments, variables
+
+
+def inspect(nvcc: str) -> Compiler:
     def ask(option: str) -> str:
-        return subprocess.run([nvcc, option], capture_output=True, text=True, check=False).stdout
+        environment = {**os.environ, _BEFORE: "", _AFTER: ""}
+        return subprocess.run(
+            [nvcc, option], env=environment, capture_output=True, text=True, check=False
+        ).stdout
 
     release = re.search(r"release (\d+)", ask("--version"))
     architectures = sorted(_architectures(ask("--list-gpu-arch")))
     return Compiler(int(release[1]) if release else 0, architectures)
 
 
-def main(settings_path: str, nvcc: str, *arguments: str) -> None:
-    os.environ.pop(WRAPPER_VARIABLE, None)
-    command = list(arguments)
-    if command and not any(_QUERIES.fullmatch(word) for word in command):
-        with open(settings_path, encoding="utf-8") as file:
-            settings = Settings(*json.load(file))
-        command, changes = rewrite(command, _inspect(nvcc), settings)
-        with open(settings.log, "a", encoding="utf-8") as log:
-            log.write("".join(f"nvcc: {change}\n" for change in changes))
-    os.execv(nvcc, [nvcc, *command])
+def _compile(nvcc: str, arguments: Sequence[str], settings: Settings) -> tuple[int, list[str]]:
+    """Try each mended command, and last the script's own. Show the output of one of them."""
+    source = sys.stdin.buffer.read() if "-" in arguments else None
+
+    def run(words: Sequence[str], variables: dict[str, str]) -> subprocess.CompletedProcess[bytes]:
+        environment = {**os.environ, **variables}
+        return subprocess.run(
+            [nvcc, *words], env=environment, input=source, capture_output=True, close_fds=False
+        )
+
+    def show(result: subprocess.CompletedProcess[bytes]) -> int:
+        sys.stdout.buffer.write(result.stdout)
+        sys.stderr.buffer.write(result.stderr)
+        return result.returncode if result.returncode >= 0 else 128 - result.returncode
+
+    failures = []
+    for attempt in attempts(read_options(arguments, os.environ), inspect(nvcc), settings):
+        with tempfile.TemporaryDirectory() as folder:
+            result = run(*_render(attempt.options, folder))
+        # After -run, the status may be the program's.
+        if result.returncode <= 0 or {"-run", "--run"} & set(arguments):
+            return show(result), attempt.changes
+        failures.append((result, attempt.changes))
+    if (plain := run(arguments, {"CPATH": settings.own_cpath})).returncode == 0:
+        return show(plain), ["left a command as it was, as only that worked"]
+    # The wrong standard adds errors of its own, which would bury the real one.
+    result, changes = min(failures, key=lambda failure: len(failure[0].stderr))
+    return show(result), changes
+
+
+def main(settings_json: str, nvcc: str, *arguments: str) -> int:
+    settings = Settings(*json.loads(settings_json))
+    os.environ["_TH_COMPAT_IN_WRAPPER"] = "1"  # preload.c now lets nvcc run
+    if not arguments or any(map(_QUERIES.fullmatch, arguments)):
+        os.execv(nvcc, [nvcc, *arguments])
+    if _is_gone(os.environ.get("NVCC_CCBIN", "/"), settings):
+        del os.environ["NVCC_CCBIN"]
+    try:
+        status, changes = _compile(nvcc, arguments, settings)
+    except OldGpuError as error:
+        sys.exit(f"th-compat exec: nvcc: {error}")
+    with open(settings.log, "a", encoding="utf-8", errors="replace") as log:
+        log.write("".join(f"nvcc: {change}\n" for change in changes))
+    return status
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(main(*sys.argv[1:]))

@@ -1,29 +1,84 @@
-/* Preloaded into every process under `th-compat exec`. If the process is nvcc, it turns into the
- * wrapper instead. A wrapper on PATH would miss the scripts that call nvcc by its full path, and
- * would mislead those that derive the toolkit's folder from where they find nvcc. */
+/* Preloaded into every process under `th-compat exec`. It has two jobs that a folder on PATH cannot
+ * do, because old scripts call compilers by their full paths:
+ * - A process that is nvcc turns into the wrapper, nvcc.py.
+ * - Running a compiler that does not exist runs stand_in.py. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+/* environment.py defines NVCC_WRAPPER and STAND_IN, the paths of the two programs, and COMPILERS,
+ * the names that have a stand-in. */
+static const char *const compilers[] = {COMPILERS NULL};
+
+static int (*next_execve)(const char *, char *const[], char *const[]);
+static int (*next_execvp)(const char *, char *const[]);
+
+static void find_next(void) {
+  if (next_execve) return;
+  next_execvp = dlsym(RTLD_NEXT, "execvp");
+  next_execve = dlsym(RTLD_NEXT, "execve");
+}
+
+/* Runs `helper program argv[1]...`. It may follow a vfork, so it allocates nothing. */
+static void divert(const char *helper, const char *program, char *const argv[], char *const env[]) {
+  size_t count = 1;
+  while (argv[count]) count++;
+  char *arguments[count + 2];
+  arguments[0] = (char *)helper;
+  arguments[1] = (char *)program;
+  memcpy(arguments + 2, argv + 1, count * sizeof *arguments);
+  next_execve(helper, arguments, env);
+}
+
+static int has_stand_in(const char *path) {
+  const char *slash = strrchr(path, '/');
+  if (!slash) return 0;
+  for (const char *const *name = compilers; *name; name++) {
+    if (strncmp(slash + 1, *name, strlen(*name)) != 0) continue;
+    const char *rest = slash + 1 + strlen(*name);
+    if (!*rest || (*rest == '-' && !rest[1 + strspn(rest + 1, "0123456789.")])) return 1;
+  }
+  return 0;
+}
+
+static int after_failure(const char *path, char *const argv[], char *const env[]) {
+  int error = errno;
+  if (error == ENOENT && argv[0] && has_stand_in(path) && access(path, F_OK) != 0) {
+    divert(STAND_IN, path, argv, env);
+  }
+  errno = error;
+  return -1;
+}
+
+int execve(const char *path, char *const argv[], char *const env[]) {
+  find_next();
+  next_execve(path, argv, env);
+  return after_failure(path, argv, env);
+}
+
+int execv(const char *path, char *const argv[]) { return execve(path, argv, environ); }
+
+int execvp(const char *path, char *const argv[]) {
+  find_next();
+  next_execvp(path, argv);
+  return after_failure(path, argv, environ);
+}
+
 /* glibc passes the program's arguments to constructors. */
 __attribute__((constructor)) static void divert_nvcc(int argc, char **argv) {
-  char *wrapper = getenv("_TH_COMPAT_NVCC_WRAPPER");
+  find_next();
   char program[PATH_MAX];
   ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
-  if (!wrapper || length <= 0 || argc < 1) return;
+  if (getenv("_TH_COMPAT_IN_WRAPPER") || length <= 0 || argc < 1) return;
   program[length] = '\0';
   const char *name = strrchr(program, '/');
   if (!name || strcmp(name, "/nvcc") != 0) return;
-
-  char **arguments = calloc((size_t)argc + 2, sizeof *arguments);
-  if (arguments) {
-    arguments[0] = wrapper;
-    arguments[1] = program;
-    memcpy(arguments + 2, argv + 1, (size_t)(argc - 1) * sizeof *arguments);
-    execv(wrapper, arguments);
-  }
+  divert(NVCC_WRAPPER, program, argv, environ);
   perror("th-compat exec: cannot run the nvcc wrapper");
   _exit(126);
 }

@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from th_compat._build.source_text import C_COMMENT_OR_STRING
+from th_compat._build import c_text
 from th_compat._doctor.tree import C_FILE, Tree, reachable
 
 _INCLUDE = re.compile(
     r'[ \t]*#\s*(?:include|define\s+THC?_GENERIC_FILE)\s*[<"]([^>"\n]{1,200})[>"]'
 )
-_INCLUDE_OR_NOISE = re.compile(rf"(?m)(^{_INCLUDE.pattern})|{C_COMMENT_OR_STRING}")
 _CONDITION = re.compile(r"\s*#\s*(if|ifdef|ifndef|elif|else|endif)\b(.*)")
 
 
@@ -26,14 +25,15 @@ class Line(NamedTuple):
 
 def _code_lines(text: str) -> Iterator[Line]:
     """Yield the lines without comments, strings, conditions and `#if 0` blocks."""
-    code = _INCLUDE_OR_NOISE.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), text)
+    written = text.split("\n")
     branches: list[str] = []  # each is "always", "never" or "maybe"
-    for number, line in enumerate(code.split("\n"), 1):
+    for number, line in enumerate(c_text.code(text).split("\n"), 1):
         condition = _CONDITION.match(line)
         if not condition:
             if "never" not in branches:
-                include = _INCLUDE.match(line)
-                yield Line(number, line[:2000], "maybe" in branches, include and include[1])
+                found = _INCLUDE.match(line)
+                include = written[number - 1][slice(*found.span(1))] if found else None
+                yield Line(number, line[:2000], "maybe" in branches, include)
         elif condition[1].startswith("if"):
             test = condition[2].strip()
             is_guard = re.search(r"GENERIC_FILE|(?i:_(cu)?h(pp)?_*|_inc(luded)?_*)$", test)

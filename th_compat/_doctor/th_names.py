@@ -6,7 +6,7 @@ import functools
 import re
 from pathlib import Path
 
-from th_compat._build.source_text import C_COMMENT_OR_STRING
+from th_compat._build import c_text
 from th_compat._paths import get_include, include_dirs
 from th_compat._prototypes import prototypes
 
@@ -33,7 +33,7 @@ def provided() -> frozenset[str]:
     names = set(prototypes())
     names.update([name.partition("_")[0] for name in names], [*map(generic_form, names)])
     for header in Path(get_include()).rglob("*.*"):
-        code = re.sub(C_COMMENT_OR_STRING, " ", header.read_text(encoding="utf-8"))
+        code = c_text.code(header.read_text(encoding="utf-8"))
         names.update(map(spelling, NAME.finditer(code)))
         names.update(re.findall(r"#\s*define\s+(\w+)", code))
     return frozenset(names)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from th_compat._build.source_text import decode
+from th_compat._build.c_text import decode
 from th_compat._doctor.findings import Finding, Problem
 
 UNREADABLE = Problem(

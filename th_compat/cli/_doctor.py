@@ -27,22 +27,20 @@ def add_parser(
 
 def run(options: argparse.Namespace) -> int:
     # Imported here, so that the other commands start quickly.
-    from th_compat._doctor import environment
-    from th_compat._doctor import report as _report
-    from th_compat._doctor import repository as _repository
+    from th_compat._doctor import environment, report, repository
 
     if options.path is None:
-        report = environment.examine()
-        text = _report.environment_text(report)
+        result = environment.examine()
+        text = report.environment_text(result)
     else:
         try:
-            report = _repository.examine(options.path, environment.has_gpu())
+            result = repository.examine(options.path, environment.has_gpu())
         except OSError as error:
             print(f"th-compat doctor: {error.strerror}: {str(options.path)!r}", file=sys.stderr)
             return 2
-        text = _report.repository_text(report)
+        text = report.repository_text(result)
     try:
-        print(json.dumps(report, indent=2) if options.json else _report.printable(text), flush=True)
+        print(json.dumps(result, indent=2) if options.json else report.printable(text), flush=True)
     except BrokenPipeError:  # as under `head`; Python would try to flush again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 0 if report["ok"] else 1
+    return 0 if result["ok"] else 1

@@ -1,4 +1,4 @@
-"""`th-compat exec`: run an old build script with today's CUDA toolkit."""
+"""`th-compat exec`: run an old build script with today's compilers."""
 
 from __future__ import annotations
 
@@ -11,9 +11,13 @@ def add_parser(
 ) -> argparse.ArgumentParser:
     parser = commands.add_parser(
         "exec",
-        help="run an old build script with today's CUDA toolkit",
-        description="Run COMMAND so that its compilers find th_compat's headers, and its nvcc "
-        "accepts dropped architectures and removed calls. No file is edited.",
+        help="run an old build script with today's compilers",
+        description="Run COMMAND so that its compilers find th_compat's headers, today's compilers "
+        "stand in for those that are gone, and nvcc accepts dropped architectures and removed "
+        "calls. No file is edited.",
+    )
+    parser.add_argument(
+        "--cuda", action="store_true", help="build the CUDA code even if this machine has no GPU"
     )
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND...")
     return parser
@@ -25,15 +29,20 @@ def _say(message: str) -> None:
 
 def run(options: argparse.Namespace) -> int:
     # Imported here, so that the other commands start quickly.
-    from th_compat._build.environment import SetupError, build_environment, run_command
+    from th_compat._build.environment import (
+        SetupError,
+        build_environment,
+        run_command,
+        without_carriage_returns,
+    )
 
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not command:
         _say("give a command, as in: th-compat exec bash make.sh")
         return 2
     try:
-        with build_environment() as build:
-            status = run_command(command, build.variables)
+        with build_environment(options.cuda) as build:
+            status = run_command(without_carriage_returns(command), build.variables)
             for change in build.changes():
                 _say(change)
     except SetupError as error:
