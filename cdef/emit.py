@@ -12,6 +12,8 @@ import cffi
 
 HERE = Path(__file__).parent
 
+# The macros of th_compat.h that annotate a declaration. cffi has no preprocessor to remove them.
+MARKS = re.compile(r"\bTHX_(MUST_CHECK|BORROWED|RETAINED|FREED|STOLEN|LENGTH\(\w+\))")
 PREAMBLE = '#include "glue/support/calls.h"\n'
 
 
@@ -42,7 +44,7 @@ def main(output: str) -> None:
     ffi = cffi.FFI()
     ffi.cdef("typedef int... py_object;")  # see glue/support/objects.h
     for header in [HERE / "thx_core.h", HERE / "thx_untyped.h", *glue]:
-        ffi.cdef(header.read_text(encoding="utf-8").replace("THX_MUST_CHECK", ""))
+        ffi.cdef(MARKS.sub("", header.read_text(encoding="utf-8")))
     includes = "".join(f'#include "glue/{header.name}"\n' for header in glue)
     ffi.set_source("th_compat._binding", PREAMBLE + includes)
     ffi.emit_c_code(output)

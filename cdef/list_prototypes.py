@@ -23,6 +23,39 @@ typedef unsigned char uint8_t;
 typedef signed char int8_t;
 """
 
+# The marks of th_compat.h become alignments, which C allows before any declaration's type.
+FLAGS = ("-E", "-P", "-DTHX_PROTOTYPES_ONLY", "-DTHX_MARK(mark)=_Alignas(mark)", "-xc", "-")
+PYTHON_OPERATORS = {"&&": "and", "||": "or", "/": "//"}
+
+
+def as_python(node: Any) -> str:
+    """Spell a C expression of integers, such as the argument of THX_LENGTH, in Python."""
+    if isinstance(node, c_ast.TernaryOp):
+        return (
+            f"({as_python(node.iftrue)} if {as_python(node.cond)} else {as_python(node.iffalse)})"
+        )
+    if isinstance(node, c_ast.BinaryOp):
+        operator = PYTHON_OPERATORS.get(node.op, node.op)
+        return f"({as_python(node.left)} {operator} {as_python(node.right)})"
+    if isinstance(node, c_ast.Constant):
+        return str(ord(node.value[1]) if node.type == "char" else int(node.value))
+    if isinstance(node, c_ast.ID):
+        return str(node.name)
+    raise ValueError(
+        f"a length may use only parameters, numbers, `?:` and binary operators: {node}"
+    )
+
+
+def marks_on(declaration: Any) -> dict[str, str]:
+    """Return the marks by name. A length's value is its formula; the others have none."""
+    found = {}
+    for mark in (each.alignment for each in declaration.align or ()):
+        if isinstance(mark, c_ast.FuncCall):
+            found[mark.name.name] = as_python(mark.args.exprs[0])
+        else:
+            found[mark.name] = ""
+    return found
+
 
 class Declarations:
     """Spells types with their typedefs resolved, such as `long*` or `THFloatTensor*`."""
@@ -31,6 +64,7 @@ class Declarations:
         self.typedefs: dict[str, str] = {}
         self.members: dict[str, list[Any]] = {}
         self.functions: dict[str, list[Any]] = {}
+        self.marks: dict[str, dict[str, dict[str, str]]] = {}
 
     def spell(self, node: Any, name_if_anonymous: str = "") -> str:
         if isinstance(node, c_ast.PtrDecl):
@@ -64,6 +98,9 @@ class Declarations:
                 [each for each in parameters if each[1] != "void"],
                 len(fixed) != len(listed),
             ]
+            marks = {each.name: marks_on(each) for each in fixed} | {"return": marks_on(node)}
+            if any(marks.values()):
+                self.marks[node.name] = {name: each for name, each in marks.items() if each}
 
     def structs_passed_by_value(self) -> dict[str, list[tuple[str, str]]]:
         used = {result for result, _, _ in self.functions.values()}
@@ -76,7 +113,7 @@ class Declarations:
 
 def main(output: str, *compiler: str) -> None:
     source = subprocess.run(
-        [*compiler, "-E", "-P", "-DTHX_PROTOTYPES_ONLY", "-xc", "-"],
+        [*compiler, *FLAGS],
         input=STANDARD_TYPES + "#include <TH/TH.h>\n#include <THC/THC.h>\n",
         stdout=subprocess.PIPE,
         encoding="utf-8",
@@ -85,7 +122,8 @@ def main(output: str, *compiler: str) -> None:
     found = Declarations()
     for node in CParser().parse(source).ext:
         found.add(node)
-    table = {"functions": found.functions, "structs": found.structs_passed_by_value()}
+    structs = found.structs_passed_by_value()
+    table = {"functions": found.functions, "marks": found.marks, "structs": structs}
     Path(output).write_text(json.dumps(table, separators=(",", ":")), encoding="utf-8")
 
 

@@ -145,13 +145,13 @@ thx_storage *thx_storage_wrap(thx_dtype dtype, thx_device device, void *data, in
 /* Tells a wrapped storage that its owner has moved or resized the memory. */
 THX_MUST_CHECK thx_status thx_storage_rebind(thx_storage *self, void *data, int64_t nbytes);
 /* Both accept NULL. */
-void thx_storage_retain(thx_storage *self);
-void thx_storage_free(thx_storage *self);
+void thx_storage_retain(THX_RETAINED thx_storage *self);
+void thx_storage_free(THX_FREED thx_storage *self);
 /* Keeps the leading bytes. Tensors that no longer fit refuse data access until they do again. */
 THX_MUST_CHECK thx_status thx_storage_resize(thx_storage *self, int64_t nbytes);
 /* A pin is a reference that also holds the memory in place: resizing is refused until the unpin. */
-THX_MUST_CHECK thx_status thx_storage_pin(thx_storage *self);
-void thx_storage_unpin(thx_storage *self);
+THX_MUST_CHECK thx_status thx_storage_pin(THX_RETAINED thx_storage *self);
+void thx_storage_unpin(THX_FREED thx_storage *self);
 
 int64_t thx_storage_nbytes(const thx_storage *self);
 void *thx_storage_data(const thx_storage *self);
@@ -164,22 +164,24 @@ int thx_storage_is_read_only(const thx_storage *self);
 /* ---- Tensors: lifetime and queries ---- */
 
 /* The contents are uninitialised. A NULL `stride` means contiguous. */
-thx_tensor *thx_tensor_empty(thx_dtype dtype, thx_device device, int rank, const int64_t *size,
-                             thx_format format);
+thx_tensor *thx_tensor_empty(thx_dtype dtype, thx_device device, int rank,
+                             THX_LENGTH(rank) const int64_t *size, thx_format format);
 thx_tensor *thx_tensor_empty_strided(thx_dtype dtype, thx_device device, int rank,
-                                     const int64_t *size, const int64_t *stride);
+                                     THX_LENGTH(rank) const int64_t *size,
+                                     THX_LENGTH(rank) const int64_t *stride);
 /* The default format is THX_FORMAT_PRESERVE. */
 thx_tensor *thx_tensor_empty_like(const thx_tensor *other, thx_dtype dtype, thx_device device,
                                   thx_format format);
 /* A tensor on `storage`, which it must fit: this never grows it. */
 thx_tensor *thx_tensor_on_storage(thx_dtype dtype, thx_storage *storage, int64_t offset, int rank,
-                                  const int64_t *size, const int64_t *stride);
+                                  THX_LENGTH(rank) const int64_t *size,
+                                  THX_LENGTH(rank) const int64_t *stride);
 /* An empty tensor whose storage is NULL, as in Torch7, until it needs elements. It then grows
  * and takes `storage`, where another would make its own. */
 thx_tensor *thx_tensor_on_reserve(thx_dtype dtype, thx_storage *storage);
 /* Both accept NULL. */
-void thx_tensor_retain(thx_tensor *self);
-void thx_tensor_free(thx_tensor *self);
+void thx_tensor_retain(THX_RETAINED thx_tensor *self);
+void thx_tensor_free(THX_FREED thx_tensor *self);
 
 thx_dtype thx_tensor_dtype(const thx_tensor *self);
 thx_device thx_tensor_device(const thx_tensor *self);
@@ -191,8 +193,8 @@ const int64_t *thx_tensor_sizes(const thx_tensor *self);
 const int64_t *thx_tensor_strides(const thx_tensor *self);
 int64_t thx_tensor_offset(const thx_tensor *self);
 int64_t thx_tensor_numel(const thx_tensor *self);
-/* Borrowed. NULL for an empty tensor that the typed API made or detached. */
-thx_storage *thx_tensor_storage(const thx_tensor *self);
+/* NULL for an empty tensor that the typed API made or detached. */
+THX_BORROWED thx_storage *thx_tensor_storage(const thx_tensor *self);
 int thx_tensor_is_contiguous(const thx_tensor *self, thx_format format);
 /* The format that the strides suggest: contiguous, or one of the channels-last ones. */
 thx_format thx_tensor_format(const thx_tensor *self);
@@ -200,48 +202,56 @@ thx_format thx_tensor_format(const thx_tensor *self);
  * if the tensor does not fit its storage. */
 THX_MUST_CHECK thx_status thx_tensor_data(const thx_tensor *self, void **data);
 /* Turns a negative `*dim` into its positive spelling, for a tensor of rank `rank`. */
-THX_MUST_CHECK thx_status thx_dim_wrap(int64_t *dim, int rank);
+THX_MUST_CHECK thx_status thx_dim_wrap(THX_LENGTH(1) int64_t *dim, int rank);
 
 /* ---- Tensors: resizing. The storage grows if it must, and never shrinks. ---- */
 
 /* With NULL `stride`, the same shape keeps its strides and another becomes contiguous. A negative
  * stride means "compute this one". */
-THX_MUST_CHECK thx_status thx_tensor_resize_strided(thx_tensor *self, int rank, const int64_t *size,
-                                                    const int64_t *stride);
-THX_MUST_CHECK thx_status thx_tensor_resize(thx_tensor *self, int rank, const int64_t *size,
+THX_MUST_CHECK thx_status thx_tensor_resize_strided(thx_tensor *self, int rank,
+                                                    THX_LENGTH(rank) const int64_t *size,
+                                                    THX_LENGTH(rank) const int64_t *stride);
+THX_MUST_CHECK thx_status thx_tensor_resize(thx_tensor *self, int rank,
+                                            THX_LENGTH(rank) const int64_t *size,
                                             thx_format format);
 THX_MUST_CHECK thx_status thx_tensor_resize_as(thx_tensor *self, const thx_tensor *other,
                                                thx_format format);
 /* `stride` is as for thx_tensor_resize_strided. As in PyTorch, a shape that stays the same must
  * fit the storage as it is. */
 THX_MUST_CHECK thx_status thx_tensor_set_storage(thx_tensor *self, thx_storage *storage,
-                                                 int64_t offset, int rank, const int64_t *size,
-                                                 const int64_t *stride);
+                                                 int64_t offset, int rank,
+                                                 THX_LENGTH(rank) const int64_t *size,
+                                                 THX_LENGTH(rank) const int64_t *stride);
 /* Makes `self` the same view as `source`, whose dtype and device must match. */
 THX_MUST_CHECK thx_status thx_tensor_set(thx_tensor *self, const thx_tensor *source);
 /* Keeps the geometry, fitting or not. On success only, takes over one reference to `storage`. */
-THX_MUST_CHECK thx_status thx_tensor_steal_storage(thx_tensor *self, thx_storage *storage);
+THX_MUST_CHECK thx_status thx_tensor_steal_storage(thx_tensor *self,
+                                                   THX_STOLEN thx_storage *storage);
 
 /* ---- Views: new tensors on the same storage. Dimensions may be negative. ---- */
 
 thx_tensor *thx_tensor_alias(const thx_tensor *self);
-thx_tensor *thx_tensor_as_strided(const thx_tensor *self, int rank, const int64_t *size,
-                                  const int64_t *stride, int64_t offset);
+thx_tensor *thx_tensor_as_strided(const thx_tensor *self, int rank,
+                                  THX_LENGTH(rank) const int64_t *size,
+                                  THX_LENGTH(rank) const int64_t *stride, int64_t offset);
 thx_tensor *thx_tensor_narrow(const thx_tensor *self, int64_t dim, int64_t start, int64_t length);
 thx_tensor *thx_tensor_select(const thx_tensor *self, int64_t dim, int64_t index);
 /* `start` and `end` wrap and clamp as in Python. */
 thx_tensor *thx_tensor_slice(const thx_tensor *self, int64_t dim, int64_t start, int64_t end,
                              int64_t step);
 thx_tensor *thx_tensor_transpose(const thx_tensor *self, int64_t dim0, int64_t dim1);
-thx_tensor *thx_tensor_permute(const thx_tensor *self, int count, const int64_t *dims);
+thx_tensor *thx_tensor_permute(const thx_tensor *self, int count,
+                               THX_LENGTH(count) const int64_t *dims);
 thx_tensor *thx_tensor_diagonal(const thx_tensor *self, int64_t offset, int64_t dim1, int64_t dim2);
 thx_tensor *thx_tensor_unfold(const thx_tensor *self, int64_t dim, int64_t size, int64_t step);
 /* Drops those of `dims` whose size is 1; a negative `count` means all dimensions. */
-thx_tensor *thx_tensor_squeeze(const thx_tensor *self, int count, const int64_t *dims);
+thx_tensor *thx_tensor_squeeze(const thx_tensor *self, int count,
+                               THX_LENGTH(count) const int64_t *dims);
 thx_tensor *thx_tensor_unsqueeze(const thx_tensor *self, int64_t dim);
 /* A size of -1 is kept by expand, and inferred by view. */
-thx_tensor *thx_tensor_expand(const thx_tensor *self, int rank, const int64_t *size);
-thx_tensor *thx_tensor_view(const thx_tensor *self, int rank, const int64_t *size);
+thx_tensor *thx_tensor_expand(const thx_tensor *self, int rank,
+                              THX_LENGTH(rank) const int64_t *size);
+thx_tensor *thx_tensor_view(const thx_tensor *self, int rank, THX_LENGTH(rank) const int64_t *size);
 thx_tensor *thx_tensor_view_dtype(const thx_tensor *self, thx_dtype dtype);
 thx_tensor *thx_tensor_view_as_real(const thx_tensor *self);
 thx_tensor *thx_tensor_view_as_complex(const thx_tensor *self);
@@ -266,8 +276,8 @@ THX_MUST_CHECK thx_status thx_tensor_fill(thx_tensor *self, thx_dtype dtype, con
 thx_tensor *thx_tensor_clone(const thx_tensor *self, thx_dtype dtype, thx_device device,
                              thx_format format, const thx_host_lock *lock);
 /* A view if the strides allow one, otherwise a copy. */
-thx_tensor *thx_tensor_reshape(const thx_tensor *self, int rank, const int64_t *size,
-                               const thx_host_lock *lock);
+thx_tensor *thx_tensor_reshape(const thx_tensor *self, int rank,
+                               THX_LENGTH(rank) const int64_t *size, const thx_host_lock *lock);
 
 /* How many threads large operations may use, the caller's included. */
 THX_MUST_CHECK thx_status thx_threads_set(int count);

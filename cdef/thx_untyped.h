@@ -12,12 +12,13 @@ typedef struct {
 } THIntArrayRef;
 
 /* Drops one reference. Accepts NULL. */
-void THTensor_free(THTensor *self);
+void THTensor_free(THX_FREED THTensor *self);
 /* Borrows `storage`. A NULL stride.data means "no strides given", here and in THTensor_resize. */
 void THTensor_setStorage(THTensor *self, THStorage *storage, ptrdiff_t offset, THIntArrayRef size,
                          THIntArrayRef stride);
 void THTensor_resize(THTensor *self, THIntArrayRef size, THIntArrayRef stride);
-void THTensor_resizeNd(THTensor *self, int nDimension, const int64_t *size, const int64_t *stride);
+void THTensor_resizeNd(THTensor *self, int nDimension, THX_LENGTH(nDimension) const int64_t *size,
+                       THX_LENGTH(nDimension) const int64_t *stride);
 /* On success only, takes over one reference to `storage`. If that is too small for the tensor,
  * data access is refused until a resize. */
-void THTensor_stealAndSetStoragePtr(THTensor *tensor, THStorage *storage);
+void THTensor_stealAndSetStoragePtr(THTensor *tensor, THX_STOLEN THStorage *storage);

@@ -17,6 +17,20 @@
 #endif
 #define THX_MUST_CHECK THX_ATTRIBUTE(warn_unused_result)
 
+/* Marks that say what a function does with a pointer. They compile to nothing; the ctypes layer
+ * checks calls against them. Where there is no mark, a function borrows its arguments, a returned
+ * tensor or storage is a new reference for the caller to free, and a returned `char *` is text. */
+#ifndef THX_MARK
+#define THX_MARK(mark)
+#endif
+#define THX_BORROWED THX_MARK(borrowed) /* the result belongs to an argument */
+#define THX_RETAINED THX_MARK(retained) /* the call adds a reference */
+#define THX_FREED THX_MARK(freed)       /* the call drops the caller's reference */
+#define THX_STOLEN THX_MARK(stolen)     /* on success, the caller's reference or memory is taken */
+#define THX_SHAPE THX_MARK(shape)       /* a THLongStorage that is read as sizes or strides */
+/* An array that the call uses up to this many elements of, and does not keep. */
+#define THX_LENGTH(count) THX_MARK(length(count))
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -1,13 +1,10 @@
 /* Stamps out the typed tensor and storage functions. */
-#include "legacy/elements.h"
-#include "legacy/raise.h"
-#include "legacy/sizes.h"
-#include "legacy/views.h"
+#include "legacy/typed.h"
 
 #include "TH/THTensor.h"
 
-#define SELF THX_TENSOR(self)
-#define IS_GIVEN(pointer, what) THX_RAISE(thx_require(pointer, what))
+#define MAKE(maker, storage, ...) \
+  return THX_RAISE_NULL(thx_legacy_##maker(THX_REAL_DTYPE, THX_DEVICE_CPU, __VA_ARGS__))
 
 #include "legacy/generic/storage.h"
 #include "TH/THGenerateTwelveTypes.h"

@@ -1,7 +1,7 @@
 /* Stamps out THC's typed tensor and storage functions. */
 #include "thc/current.h"
 
-#include "legacy/elements.h"
+#include "legacy/typed.h"
 
 /* THC's structs, TH's and the untyped ones share a layout, and are all may_alias. */
 #pragma GCC diagnostic ignored "-Wincompatible-pointer-types"
@@ -17,7 +17,7 @@ static thx_status device_for(const thx_storage *storage, thx_device *device) {
   return THX_OK;
 }
 
-/* A function body that returns thx_legacy_`maker`(dtype, that device, arguments...), or raises. */
+/* See legacy/typed.h. */
 #define MAKE(maker, storage, ...)                    \
   thx_device device;                                 \
   return THX_RAISE_NULL(device_for(storage, &device) \

@@ -105,7 +105,7 @@ typedef struct {
 } THDescBuff;
 
 /* "[2 x 3]", cut short with "..." if it does not fit. */
-TH_API THDescBuff _THSizeDesc(const long *size, long ndim);
+TH_API THDescBuff _THSizeDesc(THX_LENGTH(ndim) const long *size, long ndim);
 
 /* ---- Memory, which malloc, realloc and free may also handle. A size of 0 gives NULL. ---- */
 

@@ -4,8 +4,9 @@
 
 #include "THGeneral.h"
 
-TH_API int THSize_isSameSizeAs(const long *sizeA, long dimsA, const long *sizeB, long dimsB);
+TH_API int THSize_isSameSizeAs(THX_LENGTH(dimsA) const long *sizeA, long dimsA,
+                               THX_LENGTH(dimsB) const long *sizeB, long dimsB);
 /* 0 for no dimensions. */
-TH_API ptrdiff_t THSize_nElement(long dims, long *size);
+TH_API ptrdiff_t THSize_nElement(long dims, THX_LENGTH(dims) long *size);
 
 #endif

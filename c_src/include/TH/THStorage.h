@@ -32,19 +32,23 @@ typedef thx_storage THRealStorage;
 
 /* ---- A THLongStorage as a list of sizes ---- */
 
-TH_API THDescBuff THLongStorage_sizeDesc(const THLongStorage *size);
+TH_API THDescBuff THLongStorage_sizeDesc(THX_SHAPE const THLongStorage *size);
 /* A copy of `size`, with its -1 replaced so that it has `nElement` elements. */
-TH_API THLongStorage *THLongStorage_newInferSize(THLongStorage *size, ptrdiff_t nElement);
+TH_API THLongStorage *THLongStorage_newInferSize(THX_SHAPE THLongStorage *size, ptrdiff_t nElement);
 
 /* These return 0, or -1 with the cause in `error_buffer`. The first two write the shape that the
  * sizes broadcast to. The third gives two arrays, which the caller frees with THFree. */
-TH_API int THLongStorage_inferSize2(THLongStorage *output, long *sizesA, long dimsA, long *sizesB,
-                                    long dimsB, char *error_buffer, int buffer_len);
-TH_API int THLongStorage_inferSizeN(THLongStorage *output, int n, long **sizes, long *dims,
-                                    char *error_buffer, int buffer_len);
-TH_API int THLongStorage_inferExpandGeometry(long *tensorSizes, long *tensorStrides, long tensorDim,
-                                             THLongStorage *sizes, long **expandedSizes,
-                                             long **expandedStrides, char *error_buffer,
+TH_API int THLongStorage_inferSize2(THLongStorage *output, THX_LENGTH(dimsA) long *sizesA,
+                                    long dimsA, THX_LENGTH(dimsB) long *sizesB, long dimsB,
+                                    THX_LENGTH(buffer_len) char *error_buffer, int buffer_len);
+TH_API int THLongStorage_inferSizeN(THLongStorage *output, int n, THX_LENGTH(n) long **sizes,
+                                    THX_LENGTH(n) long *dims,
+                                    THX_LENGTH(buffer_len) char *error_buffer, int buffer_len);
+TH_API int THLongStorage_inferExpandGeometry(THX_LENGTH(tensorDim) long *tensorSizes,
+                                             THX_LENGTH(tensorDim) long *tensorStrides,
+                                             long tensorDim, THX_SHAPE THLongStorage *sizes,
+                                             long **expandedSizes, long **expandedStrides,
+                                             THX_LENGTH(buffer_len) char *error_buffer,
                                              int buffer_len);
 
 #endif

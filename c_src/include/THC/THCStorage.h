@@ -18,8 +18,7 @@ typedef thx_storage THCRealStorage;
   X(Int, CudaInt, Kind)         \
   X(Long, CudaLong, Kind) X(Half, CudaHalf, Kind) X(Float, Cuda, Kind) X(Double, CudaDouble, Kind)
 
-/* Most THC functions are the TH function of the same name, with `state` in front. Tables list them
- * as THX_FORWARD(result type, name, (parameters), arguments...), for the header and the library. */
+/* Most THC functions are the TH function of the same name, with `state` in front. */
 #define THX_UNPACK(...) __VA_ARGS__
 #define THX_CUDA_PROTOTYPE(type, function, parameters) \
   type function(THCState *state, THX_UNPACK parameters)

@@ -13,6 +13,12 @@ typedef thx_tensor THCRealTensor;
 #define THC_DESC_BUFF_LEN TH_DESC_BUFF_LEN
 typedef THDescBuff THCDescBuff;
 
+/* Copies that involve the host have finished when they return, Async or not. */
+#define THX_CUDA_TENSOR_COPIES                                        \
+  THX_CUDA_COPIES(Tensor)                                             \
+  THX_COPY(THCTensor_(copyAsyncCPU), THCTensor, THTensor, Real, Real) \
+  THX_COPY(THTensor_(copyAsyncCuda), THTensor, THCTensor, Real, Real)
+
 THX_CUDA_TYPES(THX_DECLARE_STRUCT, Tensor)
 
 #define THC_GENERIC_FILE "generic/THCTensor.h"

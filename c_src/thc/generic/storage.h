@@ -2,24 +2,6 @@
 
 THCStorage *THCStorage_(new)(THCState *state) { MAKE(storage_new, NULL, 0, NULL, NULL); }
 
-THCStorage *THCStorage_(newWithSize)(THCState *state, ptrdiff_t size) {
-  MAKE(storage_new, NULL, size, NULL, NULL);
-}
-
-THCStorage *THCStorage_(newWithSize1)(THCState *state, real a) { MAKE(storage_of, NULL, 1, &a); }
-
-THCStorage *THCStorage_(newWithSize2)(THCState *state, real a, real b) {
-  MAKE(storage_of, NULL, 2, (real[]){a, b});
-}
-
-THCStorage *THCStorage_(newWithSize3)(THCState *state, real a, real b, real c) {
-  MAKE(storage_of, NULL, 3, (real[]){a, b, c});
-}
-
-THCStorage *THCStorage_(newWithSize4)(THCState *state, real a, real b, real c, real d) {
-  MAKE(storage_of, NULL, 4, (real[]){a, b, c, d});
-}
-
 THCStorage *THCStorage_(newWithData)(THCState *state, real *data, ptrdiff_t size) {
   THCDeviceAllocator *allocator = THCState_getDeviceAllocator(state);
   return THX_RAISE_NULL(thx_cuda_storage_with(THX_REAL_DTYPE, true, data, size, allocator, NULL));
@@ -47,10 +29,14 @@ void THCStorage_(rawCopy)(THCState *state, THCStorage *self, real *source) {
   THX_RAISE(thx_legacy_storage_raw_copy(self, THX_REAL_DTYPE, source, thx_storage_device(self)));
 }
 
-#define THX_FORWARD(type, name, parameters, ...) \
+#define THX_FOR_THC
+#define THX_S THCStorage
+#define THX_FUNCTION(type, name, parameters, ...) \
+  THX_CUDA_PROTOTYPE(type, THCStorage_(name), parameters) { __VA_ARGS__; }
+#define THX_ACCESSOR(type, name, parameters, ...) \
   THX_CUDA_PROTOTYPE(type, THCStorage_(name), parameters) { return THStorage_(name)(__VA_ARGS__); }
-#include "THC/generic/THCStorageTable.h"
-#undef THX_FORWARD
+#include "TH/generic/THStorageTable.h"
+#include "TH/thx_table_end.h"
 
 #define THX_COPY(function, To, From, ToName, FromName)                               \
   void function(THCState *state, To *self, From *source) {                           \

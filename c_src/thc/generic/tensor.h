@@ -15,18 +15,20 @@ int THCTensor_(checkGPU)(THCState *state, unsigned int count, ...) {
   return passed;
 }
 
-#define THX_FORWARD(type, name, parameters, ...) \
+#define THX_FOR_THC
+#define THX_T THCTensor
+#define THX_S THCStorage
+#define THX_FUNCTION(type, name, parameters, ...) \
+  THX_CUDA_PROTOTYPE(type, THCTensor_(name), parameters) { __VA_ARGS__; }
+#define THX_ACCESSOR(type, name, parameters, ...) \
   THX_CUDA_PROTOTYPE(type, THCTensor_(name), parameters) { return THTensor_(name)(__VA_ARGS__); }
-#define THX_NEW(name, parameters, maker, storage, ...)            \
-  THX_CUDA_PROTOTYPE(THCTensor *, THCTensor_(name), parameters) { \
-    MAKE(maker, storage, storage, __VA_ARGS__);                   \
-  }
+#include "TH/generic/THTensorTable.h"
+#include "TH/thx_table_end.h"
+
 #define THX_COPY(function, To, From, ToName, FromName)                       \
   void function(THCState *state, To *self, From *source) {                   \
     THX_RAISE(thx_legacy_copy(self, TH_CONCAT_2(THX_DTYPE_, ToName), source, \
                               TH_CONCAT_2(THX_DTYPE_, FromName)));           \
   }
-#include "THC/generic/THCTensorTable.h"
-#undef THX_FORWARD
-#undef THX_NEW
+THX_CUDA_TENSOR_COPIES
 #undef THX_COPY

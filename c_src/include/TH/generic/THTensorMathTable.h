@@ -121,10 +121,11 @@ THX_MATH(match, (THX_T *result, THX_T *a, THX_T *b, real gain), OUT(result), IN(
 
 /* ---- Building tensors ---- */
 
-THX_MATH(zeros, (THX_T *result, THLongStorage *size), OUT(result), SIZES(size))
-THX_MATH(ones, (THX_T *result, THLongStorage *size), OUT(result), SIZES(size))
+THX_MATH(zeros, (THX_T *result, THX_SHAPE THLongStorage *size), OUT(result), SIZES(size))
+THX_MATH(ones, (THX_T *result, THX_SHAPE THLongStorage *size), OUT(result), SIZES(size))
 THX_MATH_UNARY(zerosLike) THX_MATH_UNARY(onesLike)
-THX_MATH(reshape, (THX_T *result, THX_T *a, THLongStorage *size), OUT(result), IN(a), SIZES(size))
+THX_MATH(reshape, (THX_T *result, THX_T *a, THX_SHAPE THLongStorage *size),
+         OUT(result), IN(a), SIZES(size))
 THX_MATH(eye, (THX_T *result, long rows, long columns), OUT(result), .count = {rows, columns})
 THX_MATH(diag, (THX_T *result, THX_T *a, int k), OUT(result), IN(a), .count = {k})
 THX_MATH(tril, (THX_T *result, THX_T *a, long k), OUT(result), IN(a), .count = {k})
@@ -136,7 +137,7 @@ THX_MATH(arange, (THX_T *result, accreal start, accreal stop, accreal step),
          OUT(result), VALUES(start, stop, step))
 /* A dim of -1 or -2 means the last. Empty tensors are skipped. */
 THX_MATH(cat, (THX_T *result, THX_T *a, THX_T *b, int dim), OUT(result), IN(a, b), .dim = dim)
-THX_MATH(catArray, (THX_T *result, THX_T **tensors, int length, int dim),
+THX_MATH(catArray, (THX_T *result, THX_LENGTH(length) THX_T **tensors, int length, int dim),
          OUT(result), .list = tensors, .count = {length}, .dim = dim)
 
 #ifdef THX_MATH_FLOATING

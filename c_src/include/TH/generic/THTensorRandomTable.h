@@ -15,7 +15,7 @@
   THX_MATH(name, (THX_DRAWN(THX_T *self), Chances *p), \
            OUT(self), IN(p), .generator = generator)
 #define THX_RANDOM_SIZED(name)                                             \
-  THX_MATH(name, (THX_DRAWN(THX_T *result), THLongStorage *size), \
+  THX_MATH(name, (THX_DRAWN(THX_T *result), THX_SHAPE THLongStorage *size), \
            OUT(result), SIZES(size), .generator = generator)
 
 /* Integers from 0 up, as far as the type and 32 bits allow. */

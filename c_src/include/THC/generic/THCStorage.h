@@ -1,4 +1,4 @@
-/* See ../../TH/generic/THStorage.h. New storages are on the current device. */
+/* See ../../TH/generic/THStorageTable.h. New storages are on the current device. */
 #ifndef CReal /* old code includes this file directly */
 #include "../THCStorage.h"
 #else
@@ -10,17 +10,13 @@ struct THX_ATTRIBUTE(may_alias) THCStorage {
 };
 
 THC_API THCStorage *THCStorage_(new)(THCState *state);
-THC_API THCStorage *THCStorage_(newWithSize)(THCState *state, ptrdiff_t size);
-THC_API THCStorage *THCStorage_(newWithSize1)(THCState *state, real a);
-THC_API THCStorage *THCStorage_(newWithSize2)(THCState *state, real a, real b);
-THC_API THCStorage *THCStorage_(newWithSize3)(THCState *state, real a, real b, real c);
-THC_API THCStorage *THCStorage_(newWithSize4)(THCState *state, real a, real b, real c, real d);
 /* On success, owns `data` if THCudaMalloc gave it. Any other memory stays the caller's. */
-THC_API THCStorage *THCStorage_(newWithData)(THCState *state, real *data, ptrdiff_t size);
+THC_API THCStorage *THCStorage_(newWithData)(THCState *state, THX_STOLEN real *data,
+                                             ptrdiff_t size);
 /* `allocator` must outlive the storage. */
 THC_API THCStorage *THCStorage_(newWithAllocator)(THCState *state, ptrdiff_t size,
                                                   THCDeviceAllocator *allocator, void *context);
-THC_API THCStorage *THCStorage_(newWithDataAndAllocator)(THCState *state, real *data,
+THC_API THCStorage *THCStorage_(newWithDataAndAllocator)(THCState *state, THX_STOLEN real *data,
                                                          ptrdiff_t size,
                                                          THCDeviceAllocator *allocator,
                                                          void *context);
@@ -30,10 +26,13 @@ THC_API int THCStorage_(getDevice)(THCState *state, const THCStorage *self);
 /* `source` is on the storage's device. */
 THC_API void THCStorage_(rawCopy)(THCState *state, THCStorage *self, real *source);
 
-#define THX_FORWARD(type, name, parameters, ...) \
+#define THX_FOR_THC
+#define THX_S THCStorage
+#define THX_FUNCTION(type, name, parameters, ...) \
   THC_API THX_CUDA_PROTOTYPE(type, THCStorage_(name), parameters);
-#include "THCStorageTable.h"
-#undef THX_FORWARD
+#define THX_ACCESSOR THX_FUNCTION
+#include "../../TH/generic/THStorageTable.h"
+#include "../../TH/thx_table_end.h"
 
 #define THX_COPY THX_DECLARE_CUDA_COPY
 THX_CUDA_COPIES(Storage)
