@@ -1,6 +1,7 @@
 """`th-compat doctor` with no path."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -76,3 +77,9 @@ def test_a_hook_that_did_not_run(doctor, monkeypatch, tmp_path):
     python.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(python))
     assert "did not run th_compat.pth" in doctor()["import hook"]
+
+
+@pytest.mark.skipif(shutil.which("nvcc") is None, reason="nvcc is not on PATH")
+def test_a_gpu_older_than_the_toolkit(doctor, monkeypatch):
+    monkeypatch.setattr(environment, "gpu_architectures", lambda: [20])
+    assert doctor()["nvcc"].startswith("error: this machine's GPU (sm_20) is too old for CUDA")

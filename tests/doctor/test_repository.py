@@ -3,10 +3,12 @@
 import json
 import os
 import sys
+from pathlib import Path
 
 import pytest
 from support.old_project import RESULT, Project
 
+from th_compat._build import cuda_toolkit
 from th_compat._doctor import environment
 from th_compat.cli import main
 
@@ -49,6 +51,9 @@ def repository(tmp_path):
 
 @pytest.fixture
 def doctor(repository, capsys, monkeypatch):
+    if cuda_toolkit.find_root() is None:  # the verdicts here are those of a machine with a toolkit
+        monkeypatch.setattr(cuda_toolkit, "find_root", lambda: Path("/no/cuda"))
+
     def examine(files=(), gpu=False):
         monkeypatch.setattr(environment, "has_gpu", lambda: gpu)
         repository.write(dict(files))
@@ -66,8 +71,8 @@ def found(report):
 
 
 def test_what_th_compat_handles_is_no_problem(doctor):
-    nvcc = "cd src; nvcc -c kernel.cu -arch=sm_30 -I$TORCH/lib/include; cd ..; python build.py"
-    kernel = "__global__ void k() { __shfl(1, 2); }\nvoid f() { cudaThreadSynchronize(); }"
+    nvcc = "cd src; /gone/nvcc -c kernel.cu -o kernel.cu.o -arch=sm_30; cd ..; python build.py"
+    kernel = "__global__ void k() {}\nvoid f() { cudaThreadSynchronize(); }"
     model = "from functions.twice import Twice\nweight.data.resize_(3)\n"
     report = doctor({"make.sh": nvcc, "src/kernel.cu": kernel, "model.py": model}, gpu=True)
     assert report["findings"] == []
@@ -77,6 +82,7 @@ def test_what_th_compat_handles_is_no_problem(doctor):
             "file": "build.py",
             "line": 7,
             "ok": True,
+            "cuda_ok": True,
             "commands": {"cpu": ["python build.py"], "cuda": ["th-compat exec bash make.sh"]},
         }
     ]
@@ -91,23 +97,6 @@ def test_the_command_that_it_gives_builds_the_extension(repository, doctor):
     [command] = doctor()["extensions"][0]["commands"]["cpu"]
     repository.command("sh", "-c", command, PATH=f"{os.path.dirname(sys.executable)}:/usr/bin:/bin")
     assert inner.call() == RESULT
-
-
-@pytest.mark.parametrize(
-    ("files", "commands"),
-    [
-        (
-            {"setup.py": "setup(cffi_modules=['build.py:ffi'])"},
-            ["th-compat exec pip install --no-build-isolation ."],
-        ),
-        (
-            {"src/Makefile": "all:\n\tnvcc -c kernel.cu"},
-            ["(cd ./src && th-compat exec make)", "th-compat exec python build.py"],
-        ),
-    ],
-)
-def test_cuda_commands(doctor, files, commands):
-    assert doctor(files)["extensions"][0]["commands"]["cuda"] == commands
 
 
 def test_a_template_is_built_by_cmake(doctor):
@@ -229,6 +218,8 @@ C = [
     ("#include <ATen/ATen.h>", "missing_header", True),
     ('#include "THNN.h"', "missing_header", True),
     ("void f() { exit(-1); }", "exit_call", False),
+    ("float f(float x) { return __shfl_down(x, 1); }", "warp_call", False),
+    ("#include <no_such/library.h>", "missing_library", True),
 ]
 
 
@@ -242,6 +233,7 @@ def test_c_problems(doctor, line, kind, blocks):
     "text",
     [
         '// THFloatTensor_no(t); exit(1);\nchar *s = "THFloatTensor_no(t)";',
+        "#include <stdio.h>\n#include <vector>\nint n = __shfl_sync(0, 1, 2);",
         "#if 0\nvoid f() { THFloatTensor_no(t); }\n#else\n#endif",
         "int n = THREADS_PER_BLOCK + THRESH_low + TH_MINE; void g() { at_exit(1); p->exit(1); }",
         "static void\nTHFloatTensor_own(int a) {}\nvoid f() { THFloatTensor_own(1); }",
@@ -269,16 +261,12 @@ def test_code_that_may_not_be_compiled_does_not_block(doctor):
         ({"src/lib_cuda.c": "int n = THCudaTensor_no(t);"}, ("src/lib_cuda.c:1", "missing_name")),
         ({"src/kernel.cu": "int n = cusparseScsrmv(h);"}, ("src/kernel.cu:1", "removed_cuda")),
         ({"build.py": BUILD.replace("lib_cuda", "gone")}, ("build.py:5", "missing_file")),
-        (
-            {"make.sh": "CUDA=/no/cuda-8.0\n# /no/gcc\n${CUDA}/bin/nvcc -c kernel.cu"},
-            ("make.sh:3", "missing_compiler"),
-        ),
-        ({"Makefile": "all:\n\tnvcc -ccbin=gcc-0.9 kernel.cu"}, ("Makefile:2", "missing_compiler")),
     ],
 )
 def test_cuda_problems_block_only_with_a_gpu(doctor, files, expected):
     assert found(doctor(files)) == [expected]
     assert (doctor()["ok"], doctor(gpu=True)["ok"]) == (True, False)
+    assert not doctor()["extensions"][0]["cuda_ok"]
 
 
 def test_torchs_library_is_a_problem_only_outside_create_extension(doctor):
@@ -289,11 +277,81 @@ def test_torchs_library_is_a_problem_only_outside_create_extension(doctor):
 
 def test_cmake(doctor):
     text = "cmake_minimum_required(VERSION 2.8)\nfind_library(TH_LIBRARY\n  NAMES ATen\n)"
-    report = doctor({"CMakeLists.txt": text, "new.cmake": "cmake_minimum_required(VERSION 3.10)"})
+    report = doctor({"CMakeLists.txt": text, "a.cmake": "set(CMAKE_C_COMPILER /gone/gcc-5)"})
     assert found(report) == [
-        ("CMakeLists.txt:1", "old_cmake"),
+        ("a.cmake:1", "missing_compiler"),
         ("CMakeLists.txt:3", "torch_library"),
     ]
+
+
+def test_kernels_need_a_toolkit(doctor, monkeypatch):
+    monkeypatch.setattr(cuda_toolkit, "find_root", lambda: None)
+    report = doctor(gpu=True)
+    assert (found(report), report["ok"]) == ([("build.py:7", "missing_compiler")], False)
+
+
+def test_the_verdict_tells_of_a_blocked_cuda_build_without_a_gpu(repository, doctor, capsys):
+    doctor({"src/kernel.cu": "texture<float, 2> image;"})
+    assert main(["doctor", str(repository.folder)]) == 0
+    assert "Nothing blocks" not in capsys.readouterr().out
+
+
+def test_code_for_todays_torch_is_not_judged_by_ths_headers(doctor):
+    text = '#include <ATen/ATen.h>\n#include "more.h"'
+    report = doctor({"new/m.cpp": text, "new/more.h": "#include <torch/extension.h>"})
+    assert report["findings"] == []
+
+
+def test_a_computed_list_of_c_files_takes_in_no_cxx(doctor):
+    script = BUILD.replace('["src/lib.c"]', '["src/{}.c".format(name) for name in names]')
+    files = {"build.py": script.replace("lib_cuda.c", "{}"), "new.cpp": "#include <ATen/ATen.h>"}
+    assert doctor(files)["ok"]
+
+
+@pytest.mark.parametrize(
+    ("files", "kind", "blocks"),
+    [
+        ({"functions/twice.py": WRAPPER + "import no_such.package"}, "missing_package", True),
+        (
+            {"modules/a.py": "import no_such, functions.twice\ndef forward(): pass"},
+            "missing_package",
+            False,
+        ),
+        (
+            {
+                "functions/twice.py": WRAPPER + "import no_such",
+                "setup.py": "setup(install_requires=['no_such>1'])",
+            },
+            "missing_package",
+            False,
+        ),
+        (
+            {"functions/twice.py": WRAPPER + "from . import tools", ".gitmodules": "path = tools"},
+            "missing_submodule",
+            True,
+        ),
+        (
+            {"src/lib.c": "#include <cub9/a.h>", ".gitmodules": "\tpath = third/cub9\r\n"},
+            "missing_submodule",
+            True,
+        ),
+        (
+            {"functions/twice.py": WRAPPER + "def f(x): ffi.cast('THFloatTensor *', x._cdata)"},
+            "cdata_cast",
+            True,
+        ),
+    ],
+)
+def test_what_the_extension_lacks_at_run_time(doctor, files, kind, blocks):
+    report = doctor(files)
+    assert ([each[1] for each in found(report)], report["ok"]) == ([kind], not blocks)
+
+
+def test_a_linked_source_folder_is_read(repository, doctor):
+    (repository.folder / "src").rename(repository.folder.parent / "common")
+    (repository.folder / "src").symlink_to("../common")
+    (repository.folder / "src/back").symlink_to(repository.folder)
+    assert found(doctor({"src/lib.c": "int n = THNoSuch(1);"})) == [("src/lib.c:1", "missing_name")]
 
 
 def test_stale_files_but_not_fresh_ones(repository, doctor):
@@ -408,7 +466,9 @@ def test_what_cannot_be_read_is_listed(repository, doctor, monkeypatch):
 
 def test_a_script_named_like_an_option_stays_a_file(repository, doctor):
     (repository.folder / "build.py").rename(repository.folder / "-c.py")
-    [extension] = doctor({"-x.sh": "nvcc -c src/kernel.cu; python ./-c.py"})["extensions"]
+    [extension] = doctor({"-x.sh": "nvcc -o src/kernel.cu.o; python ./-c.py"}, gpu=True)[
+        "extensions"
+    ]
     assert extension["commands"] == {
         "cpu": ["python ./-c.py"],
         "cuda": ["th-compat exec bash ./-x.sh"],

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from th_compat._build import cuda_toolkit
 from th_compat._doctor.findings import Finding, Problem
 from th_compat._doctor.project import Project
+from th_compat._doctor.recipes import lines
 from th_compat._doctor.tree import BINARY, SCRIPT, Tree
 
 MISSING_COMPILER = Problem(
     "missing_compiler",
-    "The script calls a compiler that is not on this machine",
-    "Change it to the plain name (nvcc, gcc), or make that path a link to today's compiler.",
+    "The build needs a compiler that is not on this machine",
+    "Install it; for nvcc, put it on PATH or set CUDA_HOME. In a CMake file, change the path.",
     fatal=True,
 )
 TORCH_LIBRARY = Problem(
@@ -25,48 +26,26 @@ TORCH_LIBRARY = Problem(
     " -D, and its include folder to the first of `th-compat config --cflags`.",
     fatal=True,
 )
-OLD_CMAKE = Problem(
-    "old_cmake",
-    "CMake 4 refuses a project that asks for a version below 3.5",
-    "Set CMAKE_POLICY_VERSION_MINIMUM=3.5 in the environment.",
-)
 STALE_BINARY = Problem(
     "stale_binary",
     "This file was built for another Python, system or toolchain",
-    "Build again; delete the file first if make thinks that it is up to date.",
+    "Build again. If make thinks that the file is up to date, delete it first.",
 )
 
-_ASSIGNMENT = re.compile(r"\s*(?:export\s+)?(\w+)\s*:?=\s*['\"]?([\w./+-]+)['\"]?\s*$")
-_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))")
-_COMPILER = re.compile(
-    r"(?<![^\s=\"'])"
-    r"(?:/[\w./+-]*/(?:nvcc|cc|gcc|g\+\+|clang|clang\+\+)(?:-[\d.]+)?|(?:gcc|g\+\+)-[\d.]+)"
-    r"(?![^\s\"';])"
-)
+_CMAKE_COMPILER = re.compile(r"(?i)set\s*\(\s*CMAKE_\w+_COMPILER\s+\"?(/[\w./+-]+)")
 _TORCH_LIBRARY = re.compile(r"\blib(ATen|THC|caffe2)\w*\.so|\bNAMES\s+(THC?|ATen)\s*$")
-_OLD_CMAKE = re.compile(
-    r"(?i)cmake_minimum_required\s*\(\s*VERSION\s+(2\.[\d.]+|3\.[0-4](\.\d+)?)[\s)]"
-)
 _OLDEST_CURRENT_GCC = 8
 
 
 def check_script(path: PurePosixPath, text: str) -> Iterator[Finding]:
-    variables: dict[str, str] = {}
-    for number, raw in enumerate(text.split("\n"), 1):
-        line = re.sub(r"(^|\s)#.*", "", raw[:2000])
-        line = _VARIABLE.sub(lambda use: variables.get(use[use.lastindex or 0], use[0]), line)
-        if assignment := _ASSIGNMENT.match(line):
-            variables[assignment[1]] = assignment[2]
-        if not re.search(r"\b(if|echo|which|apt|apt-get|exists)\b", line):
-            for compiler in _COMPILER.findall(line):
-                if shutil.which(compiler) is None:
-                    yield Finding(path, number, MISSING_COMPILER, compiler)
+    for number, line in lines(text):
+        # `th-compat exec` has a stand-in for a compiler that is run, but CMake looks first.
+        if (compiler := _CMAKE_COMPILER.search(line)) and not os.path.exists(compiler[1]):
+            yield Finding(path, number, MISSING_COMPILER, compiler[1])
         # create_extension mends its own arguments, but not what a script hands to another build.
         if (library := _TORCH_LIBRARY.search(line)) and (path.suffix != ".py" or "environ" in line):
             name, is_search = library[0].split()[-1], library[0].startswith("NAMES")
             yield Finding(path, number, TORCH_LIBRARY, name, conditional=is_search)
-        if version := _OLD_CMAKE.search(line):
-            yield Finding(path, number, OLD_CMAKE, version[1])
 
 
 def _staleness(path: PurePosixPath, data: bytes) -> str | None:
@@ -92,5 +71,11 @@ def examine(project: Project) -> Iterator[Finding]:
     tree = project.tree
     for script in {*tree.of_kind(SCRIPT), *(each.script for each in project.extensions)}:
         yield from check_script(script, tree.text(script))
+    for extension in project.extensions:
+        has_kernels = any(path.suffix == ".cu" for path in extension.cuda_files)
+        if has_kernels and "cuda" in extension.commands and cuda_toolkit.find_root() is None:
+            yield Finding(
+                extension.script, extension.line, MISSING_COMPILER, "nvcc", cuda_only=True
+            )
     for binary in tree.of_kind(BINARY):
         yield from check_binary(tree, binary)

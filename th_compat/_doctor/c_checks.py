@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 from th_compat._doctor import th_names
-from th_compat._doctor.c_files import Line
 from th_compat._doctor.findings import Finding, Problem
 from th_compat._doctor.project import Project
 
@@ -35,10 +34,15 @@ EXIT_CALL = Problem(
     "On an error this ends the whole process, with no Python exception",
     'Call THError("...") instead.',
 )
-
-_TORCH_HEADER = re.compile(
-    r"(ATen|TH[A-Z]*|torch/csrc)/|TH([A-Z]+[a-z]\w*|[A-Z]{0,4})\.(h|hpp|cuh)$"
+WARP_CALL = Problem(
+    "warp_call",
+    "The threads of a warp no longer run in step, so this may miss some and give a wrong value",
+    "If whole warps always reach it, build with NVCC_APPEND_FLAGS=-DTHX_WARP_MASK=0xffffffff, "
+    "which makes it wait for all 32. Otherwise change it to the _sync form, with the right mask.",
 )
+
+_ATEN_HEADER = re.compile(r"(ATen|c10|torch)/")
+TORCH_HEADER = re.compile(r"(ATen|c10|torch|TH[A-Z]*)/|TH([A-Z]+[a-z]\w*|[A-Z]{0,4})\.(h|hpp|cuh)$")
 _DEFINES_NEXT = re.compile(r"\b(define|struct|class|enum|union|namespace|typename|using)\s+$")
 _TYPE_BEFORE = re.compile(r"(^|[\s(,])(?!(return|else|do|case)\b)[A-Za-z_][\w:<>]*[\s*&]+$")
 _EXIT = re.compile(r"(?<![\w.>])exit\s*\(")
@@ -47,51 +51,63 @@ _REMOVED_CUDA = re.compile(
     r"|\bcusparse[SDCZ](?:csrmv|csrmm2?|csrgemm|csrgeam|csr2csc|csr2dense|dense2csr|gthr|axpyi)\b"
     r"|\bcusparseXcsr(?:gemm|geam)Nnz\b"
 )
+_WARP_CALL = re.compile(r"\b__(shfl(_up|_down|_xor)?|ballot|any|all)\s*\(")
+_PATTERNS = {EXIT_CALL: _EXIT, REMOVED_CUDA: _REMOVED_CUDA, WARP_CALL: _WARP_CALL}
 
 
-class _Sources:
-    def __init__(self, project: Project) -> None:
-        self._tree = project.tree
-        self._own_names: set[str] = set()
-        self._findings: list[Finding] = []
-        for path, lines in project.c.lines.items():
-            previous = ""
-            for line in lines:
-                self._findings += self._read_line(path, line, previous)
-                previous = line.code
+def th_names_used(project: Project, files: Iterable[PurePosixPath]) -> Iterator[Finding]:
+    """Yield a MISSING_NAME for each TH name that `files` use and the project does not define."""
+    wanted, own_names, uses = set(files), set(), []
+    for path, lines in project.c.lines.items():
+        previous = ""
+        for number, code, conditional, include in lines:
+            for match in () if include else th_names.NAME.finditer(code):
+                name = th_names.spelling(match)
+                before, after = code[: match.start()], code[match.end() :].lstrip()
+                if not _is_definition(before or f"{previous} ", after):
+                    if path in wanted and _is_use(name, before, after):
+                        uses.append(Finding(path, number, MISSING_NAME, name, conditional))
+                elif before.rstrip().endswith("define"):  # THOwn_(N) defines every THOwn_(...)
+                    own_names.add(name.partition("(")[0])
+                else:
+                    own_names.add(th_names.generic_form(name))
+            previous = code
+    for use in uses:
+        if not {th_names.generic_form(use.detail), use.detail.partition("(")[0]} & own_names:
+            yield use
 
-    def _read_line(self, path: PurePosixPath, line: Line, previous: str) -> Iterator[Finding]:
-        number, code, conditional, name = line
-        if name:
-            found = self._tree.nearest(path, name)
-            if not found and _TORCH_HEADER.match(name) and not th_names.has_header(name):
-                yield Finding(path, number, MISSING_HEADER, name, conditional)
-            return
-        if _EXIT.search(code):
-            yield Finding(path, number, EXIT_CALL, "exit()", conditional)
-        if removed := _REMOVED_CUDA.search(code):
-            yield Finding(path, number, REMOVED_CUDA, removed[0].strip("< "), conditional)
-        for match in th_names.NAME.finditer(code):
-            name = th_names.spelling(match)
-            before, after = code[: match.start()], code[match.end() :].lstrip()
-            if _is_definition(before or f"{previous} ", after):
-                is_macro = before.rstrip().endswith("define")  # THOwn_(N) defines every THOwn_(...)
-                self._own_names.add(
-                    name.partition("(")[0] if is_macro else th_names.generic_form(name)
-                )
-            elif name not in th_names.provided() and _is_use(name, before, after):
-                yield Finding(path, number, MISSING_NAME, name, conditional)
 
-    def findings(self) -> Iterator[Finding]:
-        for finding in self._findings:
-            name = finding.detail
-            forms = {th_names.generic_form(name), name.partition("(")[0]}
-            if finding.problem is not MISSING_NAME or not forms & self._own_names:
-                yield finding
+def _files_on_th(project: Project) -> set[PurePosixPath]:
+    """Return the files that are compiled with TH's headers, not with those of today's torch."""
+    on_th: set[PurePosixPath] = set()
+    on_aten = {
+        path
+        for path, lines in project.c.lines.items()
+        if any(_ATEN_HEADER.match(line.include or "") for line in lines)
+    }
+    for extension in project.extensions:
+        (on_aten if extension.uses_aten else on_th).update(
+            extension.cpu_files, extension.cuda_files
+        )
+    others = project.c.lines.keys() - project.c.with_includes(on_aten, maybe=True)
+    return others | project.c.with_includes(on_th, maybe=True)
 
 
 def examine(project: Project) -> Iterator[Finding]:
-    return _Sources(project).findings()
+    on_th = _files_on_th(project)
+    yield from (
+        use for use in th_names_used(project, on_th) if use.detail not in th_names.provided()
+    )
+    for path, lines in project.c.lines.items():
+        for number, code, conditional, name in lines:
+            for problem, pattern in _PATTERNS.items():
+                if found := pattern.search(code):
+                    detail = "exit()" if problem is EXIT_CALL else found[0].strip("<( ")
+                    yield Finding(path, number, problem, detail, conditional)
+            if not name or path not in on_th or project.tree.nearest(path, name):
+                continue
+            if TORCH_HEADER.match(name) and not th_names.has_header(name):
+                yield Finding(path, number, MISSING_HEADER, name, conditional)
 
 
 def _is_definition(before: str, after: str) -> bool:

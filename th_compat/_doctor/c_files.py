@@ -49,10 +49,14 @@ class CFiles:
         self._tree = tree
         self.lines = {path: list(_code_lines(tree.text(path))) for path in tree.of_kind(C_FILE)}
 
-    def _included_by(self, path: PurePosixPath) -> Iterator[PurePosixPath]:
-        for line in self.lines.get(path, ()):
-            if line.include and not line.conditional:
-                yield from self._tree.nearest(path, line.include)
+    def with_includes(
+        self, files: Iterable[PurePosixPath], maybe: bool = False
+    ) -> set[PurePosixPath]:
+        """Return `files` and all that they include: always, or with `maybe` under an #if too."""
 
-    def with_includes(self, files: Iterable[PurePosixPath]) -> set[PurePosixPath]:
-        return reachable(files, self._included_by)
+        def included_by(path: PurePosixPath) -> Iterator[PurePosixPath]:
+            for line in self.lines.get(path, ()):
+                if line.include and (maybe or not line.conditional):
+                    yield from self._tree.nearest(path, line.include)
+
+        return reachable(files, included_by)

@@ -16,6 +16,8 @@ from cffi import VerificationError
 
 from th_compat._build import cuda_toolkit
 from th_compat._build.compiler import c_compiler
+from th_compat._build.environment import gpu_architectures
+from th_compat._build.nvcc import inspect, old_gpu_message
 from th_compat._paths import include_dirs, library_path
 
 _PROGRAM = (
@@ -75,6 +77,8 @@ def _nvcc() -> dict[str, str]:
     root = cuda_toolkit.find_root()
     nvcc = root and (shutil.which("nvcc") or shutil.which("nvcc", path=root / "bin"))
     if nvcc and (release := re.search(r"release [\d.]+", _run(nvcc, "--version")[1])):
+        if too_old := old_gpu_message(inspect(nvcc), gpu_architectures()):
+            return _check("nvcc", "error", *too_old.split(". ", 1))
         return _check("nvcc", "ok", f"{release[0]}, with the toolkit in {root}")
     return _check(
         "nvcc", "absent", "not found", "for CUDA extensions, put it on PATH or set CUDA_HOME"

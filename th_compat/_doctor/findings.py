@@ -36,6 +36,7 @@ class Extension:
     cuda_files: set[PurePosixPath] = field(default_factory=set)  # needed only with CUDA
     # The shell lines that build it, under "cpu", "cuda" or both. Each starts in the root.
     commands: dict[str, list[str]] = field(default_factory=dict)
+    uses_aten: bool = False  # built with torch.utils.cpp_extension
 
 
 class Command(NamedTuple):

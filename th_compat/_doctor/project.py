@@ -13,7 +13,8 @@ Result = Finding | Extension | Command
 
 
 class Project:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, gpu: bool = False) -> None:
+        self.gpu = gpu
         self.tree = Tree(path)
         self.python = PythonFiles(self.tree)
         self.c = CFiles(self.tree)

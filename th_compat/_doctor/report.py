@@ -23,13 +23,19 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def _only_cuda_is_blocked(extension: dict[str, Any]) -> bool:
+    return extension["ok"] and "cuda" in extension["commands"] and not extension["cuda_ok"]
+
+
 def _extension_lines(report: dict[str, Any]) -> Iterator[str]:
     if not report["extensions"]:
-        yield "No script here calls torch.utils.ffi.create_extension."
+        yield "No script here calls torch.utils.ffi or torch.utils.cpp_extension."
     for extension in report["extensions"]:
         notes = [] if extension["ok"] else ["blocked"]
+        if _only_cuda_is_blocked(extension):
+            notes.append("its CUDA build is blocked")
         if "cpu" not in extension["commands"] and not report["gpu"]:
-            notes.append("needs a GPU, and this machine has none")
+            notes.append("needs a GPU to run, and this machine has none")
         place = f"{extension['file']}:{extension['line']}"
         yield f"Extension {extension['name']} ({place})" + "".join(f"; {note}" for note in notes)
         for device, commands in extension["commands"].items():
@@ -54,6 +60,8 @@ def repository_text(report: dict[str, Any]) -> str:
     blocking = sum(each["blocks"] for each in report["findings"])
     warnings = _count(len(report["findings"]) - blocking, "warning")
     verdict = f"Blocked by {_count(blocking, 'problem')}" if blocking else "Nothing blocks"
+    if not blocking and any(map(_only_cuda_is_blocked, report["extensions"])):
+        verdict = "The CPU code can be built, but a warning above blocks the CUDA code"
     commands = [f"{each['purpose']}: {each['command']}" for each in report["commands"]]
     lines = [*_extension_lines(report), *commands, *_finding_lines(report["findings"])]
     lines = [line.replace("\n", "\\n") for line in lines]  # a file's name is not two lines

@@ -5,9 +5,18 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from th_compat._doctor import build_checks, c_checks, cpp_checks, extensions, python_checks
+from th_compat._doctor import (
+    build_checks,
+    c_checks,
+    call_checks,
+    cpp_checks,
+    dependencies,
+    extensions,
+    python_checks,
+)
 from th_compat._doctor.findings import Extension, Finding
 from th_compat._doctor.project import Project
+from th_compat._doctor.tree import CMAKE
 
 # Each sees what those before it have found, so the two that find extensions come first.
 _CHECKS = (
@@ -15,6 +24,8 @@ _CHECKS = (
     cpp_checks.examine,
     c_checks.examine,
     build_checks.examine,
+    dependencies.examine,
+    call_checks.examine,
     python_checks.examine,
 )
 
@@ -25,6 +36,9 @@ def _blockers(
     cuda = gpu or "cpu" not in extension.commands
     sources = extension.cpu_files | extension.cuda_files if cuda else extension.cpu_files
     needed = project.python.needed_by(extension) | project.c.with_includes(sources)
+    # A CMake file that the build starts is not among its sources.
+    if any("cmake" in line for lines in extension.commands.values() for line in lines):
+        needed.update(project.tree.of_kind(CMAKE))
     return {each for each in fatal if each.path in needed and (cuda or not each.cuda_only)}
 
 
@@ -42,7 +56,7 @@ def _describe(finding: Finding, blocks: bool) -> dict[str, Any]:
 
 def examine(path: Path, gpu: bool) -> dict[str, Any]:
     """Return the report. With a `gpu`, scripts take their CUDA branches, and those count too."""
-    project = Project(path)
+    project = Project(path, gpu)
     for check in _CHECKS:
         for result in check(project):
             project.add(result)
@@ -65,6 +79,8 @@ def examine(path: Path, gpu: bool) -> dict[str, Any]:
                 "file": str(extension.script),
                 "line": extension.line,
                 "ok": not own,
+                "cuda_ok": "cuda" in extension.commands
+                and not _blockers(project, extension, fatal, gpu=True),
                 "commands": extension.commands,
             }
             for extension, own in zip(project.extensions, blockers, strict=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from th_compat._build import c_text
@@ -28,14 +29,20 @@ def generic_form(name: str) -> str:
     return f"TH{'C' if typed[1] else ''}{typed[2]}_({typed[3]})" if typed else name
 
 
+def names_in(headers: Iterable[Path]) -> set[str]:
+    names: set[str] = set()
+    for header in headers:
+        code = c_text.code(header.read_text(encoding="utf-8"))
+        names.update(map(spelling, NAME.finditer(code)), re.findall(r"#\s*define\s+(\w+)", code))
+    return names
+
+
 @functools.cache
 def provided() -> frozenset[str]:
     names = set(prototypes())
     names.update([name.partition("_")[0] for name in names], [*map(generic_form, names)])
-    for header in Path(get_include()).rglob("*.*"):
-        code = c_text.code(header.read_text(encoding="utf-8"))
-        names.update(map(spelling, NAME.finditer(code)))
-        names.update(re.findall(r"#\s*define\s+(\w+)", code))
+    for pattern in ("*.h", "TH*/**/*.*"):
+        names |= names_in(Path(get_include()).glob(pattern))
     return frozenset(names)
 
 

@@ -1,4 +1,4 @@
-"""The files of a repository. Nothing here follows a link to a folder, or opens a device."""
+"""The files of a repository. Nothing here opens a device or a pipe."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 from th_compat._build.c_text import decode
 from th_compat._doctor.findings import Finding, Problem
@@ -21,9 +22,15 @@ PYTHON = re.compile(r"\.py(\.in)?$")
 C_SOURCE = re.compile(r"\.(c|cc|cpp|cxx|cu)$")
 C_FILE = re.compile(r"\.(c|cc|cpp|cxx|cu|h|hh|hpp|cuh|inl)$")
 SCRIPT = re.compile(r"\.(sh|bash|mk|cmake)$|^([Mm]akefile|CMakeLists\.txt)$")
-BINARY = re.compile(r"\.(so|o|pyd|dylib)$")
+SHELL = re.compile(r"\.(sh|bash)$")
+MAKEFILE = re.compile(r"^[Mm]akefile$")
+CMAKE = re.compile(r"^CMakeLists\.txt$")
+README = re.compile(r"^(README|[Rr]ead[Mm]e|INSTALL)(\.(md|rst|txt))?$")
+SUBMODULES = re.compile(r"^\.gitmodules$")
+BINARY = re.compile(r"\.(so|o|a|pyd|dylib)$")
 
-_WANTED = re.compile("|".join(kind.pattern for kind in (PYTHON, C_FILE, SCRIPT, BINARY)))
+_KINDS = (PYTHON, C_FILE, SCRIPT, README, SUBMODULES, BINARY, re.compile(r"\.pyx$"))
+_WANTED = re.compile("|".join(kind.pattern for kind in _KINDS))
 _NOT_THE_PROJECTS = {".git", ".hg", ".tox", "__pycache__", "node_modules", "site-packages"}
 _SETUPTOOLS_OUTPUT = re.compile(r"lib$|(lib|temp|bdist)\.")
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
@@ -31,21 +38,20 @@ _MOST_BYTES = 32 << 20
 _MOST_GUESSES = 4  # or a thousand files called utils.py would each depend on all the others
 
 _Parts = tuple[str, ...]
+_Node = TypeVar("_Node")
 
 
 def join(folder: PurePosixPath, relative: str) -> PurePosixPath:
     return PurePosixPath(os.path.normpath(folder / relative))
 
 
-def reachable(
-    start: Iterable[PurePosixPath], neighbours: Callable[[PurePosixPath], Iterable[PurePosixPath]]
-) -> set[PurePosixPath]:
-    reached: set[PurePosixPath] = set()
+def reachable(start: Iterable[_Node], neighbours: Callable[[_Node], Iterable[_Node]]) -> set[_Node]:
+    reached: set[_Node] = set()
     pending = list(start)
     while pending:
-        if (path := pending.pop()) not in reached:
-            reached.add(path)
-            pending += neighbours(path)
+        if (node := pending.pop()) not in reached:
+            reached.add(node)
+            pending += neighbours(node)
     return reached
 
 
@@ -58,6 +64,7 @@ class Tree:
 
     def __init__(self, path: Path) -> None:
         self.unreadable: list[Finding] = []
+        self._followed: set[Path] = set()
         if path.is_file():
             self.root, files = path.parent, [PurePosixPath(path.name)]
         else:
@@ -84,12 +91,29 @@ class Tree:
             if folder.parts and any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
                 continue
             for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
+                if entry.is_dir(follow_symlinks=False) or (
+                    entry.is_symlink() and self._follows(folder / entry.name)
+                ):
                     is_copy = folder.name == "build" and _SETUPTOOLS_OUTPUT.match(entry.name)
                     if entry.name not in _NOT_THE_PROJECTS and not is_copy:
                         pending.append(folder / entry.name)
                 elif _WANTED.search(entry.name) and os.path.isfile(entry.path):
                     yield folder / entry.name
+
+    def _follows(self, link: PurePosixPath) -> bool:
+        """Follow a link to a folder, unless it could lead round in a circle."""
+        if not self.is_folder(link):
+            return False
+        root, target = self.root.resolve(), (self.root / link).resolve()
+        folder = (root / link.parent).resolve()
+        leads_up = root.is_relative_to(target) or folder.is_relative_to(target)
+        if leads_up or (folder != root / link.parent and target in self._followed):
+            return False
+        self._followed.add(target)
+        return True
+
+    def is_folder(self, path: PurePosixPath) -> bool:
+        return os.path.isdir(self.root / path)
 
     def _skip(self, path: PurePosixPath, error: OSError) -> None:
         self.unreadable.append(Finding(path, 1, UNREADABLE, error.strerror or ""))

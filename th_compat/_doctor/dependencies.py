@@ -1,0 +1,133 @@
+"""What an extension needs from outside its repository: submodules, packages and C libraries."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
+from pathlib import PurePosixPath
+
+from cffi import VerificationError
+from fissix.fixes.fix_imports import MAPPING as PYTHON_2_MODULES
+
+from th_compat._build import cuda_toolkit
+from th_compat._build.compiler import c_compiler
+from th_compat._doctor.c_checks import TORCH_HEADER
+from th_compat._doctor.findings import Finding, Problem
+from th_compat._doctor.project import Project
+from th_compat._doctor.python_files import imports
+from th_compat._doctor.tree import SUBMODULES, join
+from th_compat._paths import include_dirs
+
+MISSING_SUBMODULE = Problem(
+    "missing_submodule",
+    "This is in a git submodule that has not been fetched",
+    "Run `git submodule update --init --recursive`.",
+    fatal=True,
+)
+MISSING_PACKAGE = Problem(
+    "missing_package",
+    "This Python package is not installed",
+    "Install it with pip.",
+    fatal=True,
+)
+MISSING_LIBRARY = Problem(
+    "missing_library",
+    "This header belongs to a library that is not installed",
+    "Install the library's development package, or add its folder to CPATH. pip has NVIDIA's "
+    "libraries, such as nvidia-cublas.",
+    fatal=True,
+)
+
+_EXAMPLE = re.compile(r"(^|/)(test|example|demo|bench)")
+_HEADER_NAME = re.compile(r"\w[\w./+-]*")
+
+
+def _empty_submodules(project: Project) -> set[str]:
+    """Return the names of their folders."""
+    tree = project.tree
+    folders = {
+        join(file.parent, path)
+        for file in tree.of_kind(SUBMODULES)
+        for path in re.findall(r"(?m)^[ \t]*path *= *(.*\S)", tree.text(file))
+    }
+    return {each.name for each in folders if not any(p.is_relative_to(each) for p in tree.files)}
+
+
+def _is_installed(package: str) -> bool:
+    # `th-compat doctor` with no path reports on torch.
+    known = package == "torch" or package in sys.stdlib_module_names or package in sys.modules
+    return known or package in PYTHON_2_MODULES or find_spec(package) is not None
+
+
+def _check_python(project: Project, submodules: set[str]) -> Iterator[Finding]:
+    files = set().union(*map(project.python.needed_by, project.extensions))
+    # A layer beside the wrapper may be one that nothing uses.
+    wrappers = {path for each in project.extensions for path in project.python.wrappers(each)}
+    surely = project.python.with_imports(
+        [each.script for each in project.extensions]
+        + [path for path in wrappers if not _EXAMPLE.search(str(path))]
+    )
+    setups = " ".join(map(project.tree.text, project.tree.ending_in("setup.py")))
+    own = {part.partition(".")[0] for path in project.tree.files for part in path.parts}
+    own.update(part for each in project.extensions for part in each.name.split("."))
+    own.add("_ext")
+    for path in files:
+        for statement in imports(project.python.modules[path].body):
+            parts = {part for name in statement.dotted_names() for part in name.split(".")}
+            package = statement.module.partition(".")[0]
+            if not statement.level and package not in own and _is_installed(package):
+                continue
+            if empty := parts & submodules:
+                yield Finding(path, statement.line, MISSING_SUBMODULE, min(empty))
+            elif not statement.level and package not in own:
+                pip_installs = re.search(rf"""['"]{package}\b""", setups) is not None
+                unsure = pip_installs or path not in surely
+                yield Finding(path, statement.line, MISSING_PACKAGE, package, unsure)
+
+
+def _absent_headers(names: Iterable[str]) -> set[str]:
+    """Ask the compiler, which alone knows where it looks."""
+    folders = [*include_dirs(), sysconfig.get_path("include")]
+    if root := cuda_toolkit.find_root():
+        folders += [*cuda_toolkit.include_dirs(), str(root / "include/cccl")]
+    text = "".join(f'#if !__has_include(<{name}>)\n"{name}"\n#endif\n' for name in names)
+    try:
+        command = [*c_compiler(), *(f"-I{folder}" for folder in folders), "-E", "-P", "-xc++", "-"]
+    except VerificationError:  # `th-compat doctor` with no path explains this
+        return set()
+    result = subprocess.run(command, input=text, capture_output=True, text=True)
+    return set(re.findall('"(.*)"', result.stdout))
+
+
+def _check_c(project: Project, submodules: set[str]) -> Iterator[Finding]:
+    sources = [path for each in project.extensions for path in each.cpu_files | each.cuda_files]
+    outside = [
+        Finding(path, line.number, MISSING_LIBRARY, name)
+        for path in project.c.with_includes(sources)
+        for line in project.c.lines.get(path, ())
+        if (name := line.include) and not line.conditional and _HEADER_NAME.fullmatch(name)
+        if not TORCH_HEADER.match(name) and not name.startswith("pybind11/")
+        if not project.tree.nearest(path, name)
+    ]
+    absent = _absent_headers({each.detail for each in outside}) if outside else set()
+    scripts = " ".join(project.tree.text(each.script) for each in project.extensions)
+    for finding in (each for each in outside if each.detail in absent):
+        header = PurePosixPath(finding.detail)
+        problem = (
+            MISSING_SUBMODULE if submodules & {*header.parts, header.stem} else MISSING_LIBRARY
+        )
+        # The build may write the header, or name a folder outside the repository.
+        unsure = header.name in scripts or re.search(
+            r"""['"](-I)?/(usr|opt)/(?!local/cuda)""", scripts
+        )
+        yield finding._replace(problem=problem, conditional=bool(unsure))
+
+
+def examine(project: Project) -> Iterator[Finding]:
+    submodules = _empty_submodules(project)
+    yield from _check_python(project, submodules)
+    yield from _check_c(project, submodules)
