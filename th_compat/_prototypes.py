@@ -33,3 +33,12 @@ def struct_members() -> dict[str, list[tuple[str, str]]]:
     """Return the names and types in each struct that a function takes or returns by value."""
     members: dict[str, list[tuple[str, str]]] = _table()["structs"]
     return members
+
+
+def marks(function: str) -> dict[str, dict[str, str]]:
+    """Return the marks of th_compat.h on each parameter of a function, and on "return".
+
+    THX_FREED is {"freed": ""}. THX_LENGTH is {"length": a Python formula over the parameters}.
+    """
+    found: dict[str, dict[str, str]] = _table()["marks"].get(function, {})
+    return found

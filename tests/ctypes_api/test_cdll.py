@@ -3,7 +3,7 @@
 import ctypes
 import subprocess
 import sys
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -23,6 +23,7 @@ float first(THFloatTensor *t) {
   THArgCheck(THFloatTensor_nElement(t) > 0, 1, "%s is empty", "t");
   return THFloatTensor_data(t)[0];
 }
+THFloatTensor *tail(THFloatTensor *t, long n) { return THFloatTensor_newNarrow(t, 0, 1, n); }
 void grow(THFloatTensor *t, int n) { THFloatTensor_resize1d(t, n); THFloatTensor_fill(t, 2); }
 double weigh(long a, double b, long c, float d, long e, long f, long g, long h, long i, double j,
              double k, double l, double m, double n, double o, double p, int q, float r) {
@@ -177,6 +178,24 @@ def test_another_librarys_errors_are_exceptions(client):
     assert client.first(t) == (2, "first", 1)
 
 
+def test_our_classes_serve_as_another_librarys_types(client):
+    array = np.array([1, 2, 3], "f")
+    with pytest.raises(ctypes.ArgumentError, match=r"th_compat\.FloatTensor in `argtypes`"):
+        client.tail(array, 2)
+    client.tail.argtypes, client.tail.restype = [th.FloatTensor, ctypes.c_long], th.FloatTensor
+    result = client.tail(array, 2)
+    assert result.tolist() == [2, 3] and lib.thx_tensor_use_count(result) == 1
+    for wrong in np.ones(3), th.ones(3, dtype=th.float64):
+        with pytest.raises(TypeError, match="tail, argument 1: expected Float elements"):
+            client.tail(wrong, 2)
+
+
+def test_a_returned_address_arrives_whole_without_argtypes(client):
+    address = lib.THFloatTensor_new()
+    client.grow(address, 2)
+    assert address.adopt().tolist() == [2, 2]
+
+
 def test_arguments_beyond_the_registers_arrive(client):
     long, double, single = ctypes.c_long, ctypes.c_double, ctypes.c_float
     kinds = [long, double, long, single, *[long] * 5, *[double] * 7, ctypes.c_int, single]
@@ -247,11 +266,8 @@ def test_threads_get_their_own_errors():
                 if f"dimension {dim} out" not in str(error) or lib.THFloatTensor_size(t, 0) != 3:
                     wrong.append(error)
 
-    threads = [threading.Thread(target=work, args=(dim,)) for dim in (1, 2, 3)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(work, (1, 2, 3)))
     assert not wrong
 
 

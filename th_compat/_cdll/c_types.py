@@ -39,7 +39,7 @@ def c_type(spelling: str) -> Any:
         return _PLAIN[spelling]
     if spelling.endswith("*"):
         target = spelling[:-1]
-        is_typed = target != "void" and not target.endswith("*") and _is_value(target)
+        is_typed = target != "void" and not target.endswith("*") and is_value(target)
         return ctypes.POINTER(c_type(target)) if is_typed else ctypes.c_void_p
     if spelling.endswith("]"):
         element, length = spelling[:-1].split("[")
@@ -50,5 +50,6 @@ def c_type(spelling: str) -> Any:
     return _struct(spelling, [(name, c_type(kind)) for name, kind in struct_members()[spelling]])
 
 
-def _is_value(spelling: str) -> bool:
+def is_value(spelling: str) -> bool:
+    """Say whether the type is a number, or a struct that is passed by value."""
     return spelling in _PLAIN or spelling.endswith("_Complex") or spelling in struct_members()

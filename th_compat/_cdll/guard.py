@@ -11,13 +11,14 @@ import contextlib
 import ctypes
 import functools
 import platform
+import threading
 from collections.abc import Sequence
 from ctypes import byref, c_int, c_size_t, c_ushort, c_void_p
 from typing import Any
 
 import _cffi_backend
 
-from th_compat._lib import THError, error_message
+from th_compat._cdll.objects import raised_error
 from th_compat._paths import library_path
 
 _DEFAULT_ABI = {"x86_64": 2, "aarch64": 1}  # FFI_DEFAULT_ABI, which only libffi's header gives
@@ -26,6 +27,8 @@ _REALS = {"f": "float", "d": "double", "g": "longdouble"}
 _REALS |= {code.upper(): f"complex_{name}" for code, name in _REALS.items()}
 _BY_CODE = {vars(kind)["_type_"]: kind for kind in ctypes._SimpleCData.__subclasses__()[::-1]}
 _Parameter = type(byref(c_int()))  # what byref and from_param return
+# libffi keeps the addresses of the cached types, so two threads must not each make their own.
+_preparing = threading.Lock()
 
 
 class _Request(ctypes.Structure):
@@ -97,7 +100,8 @@ def _closure(restype: Any, kinds: tuple[Any, ...], fixed: int) -> tuple[Any, _Re
     """Return a ctypes function for one signature, and the request that its calls start from."""
     libffi, ffi_call, _ = _libffi()
     result = restype if restype is None or hasattr(restype, "_b_base_") else c_int  # a callable
-    inner, outer = _cif(result, kinds, fixed), _cif(result, (c_void_p, *kinds), len(kinds) + 1)
+    with _preparing:
+        inner, outer = _cif(result, kinds, fixed), _cif(result, (c_void_p, *kinds), len(kinds) + 1)
     code, body = c_void_p(), ctypes.CDLL(library_path()).thx_private_guarded_ffi
     closure = c_void_p(libffi.ffi_closure_alloc(c_size_t(_ROOM), byref(code)))
     if not closure or libffi.ffi_prep_closure_loc(closure, outer, body, None, code):
@@ -132,4 +136,4 @@ def call(address: int, restype: Any, args: Sequence[Any], fixed: int) -> Any:
         return closure(byref(request), *values)
     finally:
         if request.has_failed:
-            raise THError(error_message()) from None
+            raise raised_error() from None
