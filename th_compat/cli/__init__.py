@@ -3,11 +3,11 @@
 import argparse
 from collections.abc import Sequence
 
-from th_compat.cli import _config, _doctor, _exec
+from th_compat.cli import _config, _doctor, _exec, _run
 
 __all__ = ["main"]
 
-_COMMANDS = [_config, _doctor, _exec]
+_COMMANDS = [_config, _doctor, _exec, _run]
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,0 +1,1 @@
+"""Reads old Python source without running it. The runner and the doctor share this."""

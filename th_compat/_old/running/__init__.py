@@ -1,0 +1,1 @@
+"""Runs an old program: its files are rewritten as they are imported, and never on disk."""

@@ -1,0 +1,74 @@
+"""The choices of one `th-compat run`, which every Python below it reads from the environment."""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import site
+import sys
+import sysconfig
+from typing import NamedTuple
+
+VARIABLE = "_TH_COMPAT_RUN"
+_INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+_TH_COMPAT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+
+
+def is_below(path: str, folder: str) -> bool:
+    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+@functools.cache
+def _library_folders() -> list[str]:
+    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), _TH_COMPAT]
+    return [os.path.realpath(each) for each in folders]
+
+
+def is_installed(path: str) -> bool:
+    """Whether a real path is in the standard library or in an installed package."""
+    return not _INSTALL_FOLDERS.isdisjoint(path.split(os.sep)) or any(
+        is_below(path, each) for each in _library_folders()
+    )
+
+
+class Settings(NamedTuple):
+    era: str = "0.4"  # of torch
+    python: int = 3  # for the files that would run on either version
+    cpu: bool = False
+    quiet: bool = True
+    trust_pickles: bool = False
+    roots: tuple[str, ...] = ()  # the program's folders
+    packages: tuple[str, ...] = ()  # installed packages that are as old as the program
+    search_path: tuple[str, ...] = ()  # sys.path, before the program could add to it
+
+    def encode(self) -> str:
+        return json.dumps(self._asdict())
+
+    def owns(self, path: str, module: str = "") -> bool:
+        """Whether the file at `path`, imported as `module`, is one of the program's own."""
+        if any(f"{module}.".startswith(f"{each}.") for each in self.packages):
+            return True
+        real = os.path.realpath(path)
+        if is_installed(real):
+            return False
+        # A folder that is linked into the program counts, as does the program through a link.
+        spellings = (real, os.path.abspath(path))
+        added = [
+            os.path.abspath(each)
+            for each in sys.path
+            if isinstance(each, str) and each not in self.search_path
+        ]
+        if any(is_below(each, root) for each in spellings for root in self.roots):
+            return True
+        return any(is_below(spellings[1], folder) for folder in added) and not any(
+            is_below(spellings[1], folder) for folder in self.search_path
+        )
+
+
+@functools.cache
+def current() -> Settings:
+    """The settings of this process. Plain Python, which may open an old model, has the defaults."""
+    fields = json.loads(os.environ.get(VARIABLE, "{}"))
+    tuples = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+    return Settings(**fields | tuples)

@@ -1,0 +1,14 @@
+"""torch._six, which held the differences between Python 2 and 3."""
+
+import builtins
+import collections.abc as container_abcs
+import queue
+from math import inf, nan
+
+__all__ = ["builtins", "container_abcs", "inf", "nan", "queue"]
+
+PY2, PY3, PY37 = False, True, True
+string_classes = (str, bytes)
+int_classes = int
+imap = map
+FileNotFoundError = builtins.FileNotFoundError

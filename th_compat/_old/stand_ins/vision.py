@@ -1,0 +1,36 @@
+"""torchvision's renamed arguments, and its table of pretrained weights."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from th_compat._old import rules
+from th_compat._old.journal import note
+
+models: Any = importlib.import_module("torchvision.models")
+utils: Any = importlib.import_module("torchvision.utils")
+
+_GRID_ARGUMENTS = ("nrow", "padding", "normalize", "value_range", "scale_each", "pad_value")
+
+model_urls = {
+    name: weights.IMAGENET1K_V1.url
+    for name in models.list_models(models)
+    if hasattr(weights := models.get_model_weights(name), "IMAGENET1K_V1")
+}
+model_urls["inception_v3_google"] = model_urls["inception_v3"]
+
+
+def _grid_keywords(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
+    if "range" in keywords:
+        note(rules.TORCHVISION_NAMES)
+        keywords["value_range"] = keywords.pop("range")
+    return dict(zip(_GRID_ARGUMENTS, arguments, strict=False), **keywords)
+
+
+def make_grid(tensor: Any, *arguments: Any, **keywords: Any) -> Any:
+    return utils.make_grid(tensor, **_grid_keywords(arguments, keywords))
+
+
+def save_image(tensor: Any, filename: Any, *arguments: Any, **keywords: Any) -> None:
+    utils.save_image(tensor, filename, **_grid_keywords(arguments, keywords))

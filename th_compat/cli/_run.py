@@ -1,0 +1,75 @@
+"""`th-compat run`: run an old program, unedited, with the results that it had then."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+import sys
+
+
+def add_parser(
+    commands: argparse._SubParsersAction[argparse.ArgumentParser],
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        "run",
+        help="run a program that was written for torch 0.3 or 0.4",
+        description="Run PROGRAM so that its own files have the meaning that they had in 2018. "
+        "No file is edited, and installed libraries keep today's meaning. PROGRAM is a Python "
+        "file, or a command that starts one, such as torchrun.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--torch", choices=["0.3", "0.4"], help="the torch it was written for (default: inferred)")
+    add("--python", type=int, choices=[2, 3], help="the same, for files that would run on either")
+    add("--cpu", action="store_true", help="keep .cuda() and its kin on the CPU")
+    add("--package", action="append", metavar="NAME", help="treat an installed package as old too")
+    add("--trust-pickles", action="store_true", help="let checkpoints run any code that they name")
+    add("--quiet", action="store_true", help="do not list what was brought back")
+    add("-m", dest="is_module", action="store_true", help="PROGRAM is a module, as in python -m")
+    add("program", nargs=argparse.REMAINDER, metavar="PROGRAM ARGUMENT...")
+    return parser
+
+
+def _say(message: str) -> None:
+    print(f"th-compat run: {message}", file=sys.stderr, flush=True)
+
+
+def run(options: argparse.Namespace) -> int:
+    # Imported here, so that the other commands start quickly.
+    from th_compat._old.running import launch
+    from th_compat._old.settings import Settings
+
+    words = options.program[1:] if options.program[:1] == ["--"] else options.program
+    if not words:
+        _say("give a program, as in: th-compat run train.py")
+        return 2
+    chosen = Settings(
+        cpu=options.cpu,
+        quiet=options.quiet,
+        trust_pickles=options.trust_pickles,
+        packages=tuple(options.package or ()),
+    )
+    try:
+        target = launch.find_target(words, options.is_module)
+        plan = launch.plan(target, chosen, options.torch, options.python)
+    except launch.LaunchError as error:
+        _say(str(error))
+        return 2
+    if plan.reasons:
+        _say("; ".join(plan.reasons))
+    if plan.builds:
+        from th_compat._build.environment import SetupError, build_environment, run_command
+
+        try:
+            with build_environment() as build:
+                return run_command(plan.command, launch.environment(plan.settings, build.variables))
+        except SetupError as error:
+            _say(f"{error}; going on without it")
+    # The program takes over this process, and so its signals and its exit status.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        os.execvpe(plan.command[0], plan.command, launch.environment(plan.settings, os.environ))
+    except OSError as error:
+        _say(f"cannot start {plan.command[0]}: {error.strerror}")
+        return 126
