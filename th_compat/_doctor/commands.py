@@ -13,7 +13,7 @@ from th_compat._doctor.recipes import Recipe, Recipes, Step
 from th_compat._doctor.tree import CMAKE, MAKEFILE, README, SHELL, Tree, join
 
 PIP_INSTALL = ("pip", "install", "--no-build-isolation", ".")
-_CMAKE_BUILD = ("sh", "-c", "cmake -B build && cmake --build build")
+CMAKE_BUILD = ("sh", "-c", "cmake -B build && cmake --build build")
 # A script that does one of these is not one to recommend for a build.
 _OTHER_WORK = re.compile(r"sudo|apt(-get)?|yum|conda|(nvidia-)?docker|wget|curl")
 _ARGUMENT = re.compile(r"\$\{?1\b(?!:?[-=])")
@@ -109,7 +109,7 @@ class Planner:
     def _start(self, recipe: Recipe, names: Iterable[str], whole: bool) -> str:
         command: Sequence[str] = ["bash", _argument(recipe.path.relative_to(recipe.folder))]
         if CMAKE.search(recipe.path.name):
-            command = _CMAKE_BUILD
+            command = CMAKE_BUILD
         elif MAKEFILE.search(recipe.path.name):
             targets = {
                 step.target: None
@@ -207,7 +207,7 @@ class Planner:
             tops = [
                 each for each in script.path.parents if each / "CMakeLists.txt" in self._tree.files
             ]
-            return [in_folder((tops or [self._folder])[-1], *self._exec, *_CMAKE_BUILD)]
+            return [in_folder((tops or [self._folder])[-1], *self._exec, *CMAKE_BUILD)]
         text = script.text + (self._tree.text(self._setup) if self._setup else "")
         wrap = self._cuda or re.search(r"(gcc|g\+\+|clang\+*)-\d|\bcmake\b", text) is not None
         if re.search(r"\b(subprocess|system|popen)\b", text) and _STARTS_A_BUILD.search(text):
