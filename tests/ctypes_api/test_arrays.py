@@ -37,8 +37,8 @@ def test_overlapping_arrays_are_read_before_they_are_written(make):
 
 
 def test_an_array_cannot_change_its_shape(make):
-    for out in make([]), make([0]):
-        with pytest.raises(th.THError, match="resiz"):
+    for out, text in (make([]), "`result` cannot grow"), (make([0]), "not resizable"):
+        with pytest.raises(th.THError, match=text):
             lib.THFloatTensor_add(out, th.ones(3), 1)
     with pytest.raises(ValueError, match=r"argument result: .* shape \(3,\).*th_compat.empty"):
         lib.THFloatTensor_add(make([0] * 5), th.ones(3), 1)

@@ -68,7 +68,7 @@ def _compiled(formula: str) -> CodeType:
 def _object(value: Any, parameter: Parameter, kind: ObjectType, views: foreign.Views) -> Any:
     is_shape = "shape" in parameter.marks
     if isinstance(value, Object):
-        address_of(value)  # raises for a freed tensor
+        address = ctypes.c_void_p(address_of(value))
         if noun_of(value) != kind.noun:
             raise parameter.refusal(value)
         # C reads a list of sizes without asking its type.
@@ -76,9 +76,11 @@ def _object(value: Any, parameter: Parameter, kind: ObjectType, views: foreign.V
             raise parameter.refusal(value, f" on {value.device}")
         if parameter.is_strict and not isinstance(value, UntypedStorage):
             require_element(value, kind.element)
-        return value
+        return address
     if isinstance(value, Address) and value.kind.noun != kind.noun:
         raise TypeError(f"expected {parameter.spelling}, not the address of a {value.kind.noun}")
+    if isinstance(value, int):
+        return ctypes.c_void_p(value)
     if is_shape and isinstance(value, (list, tuple)):
         return LongStorage(list(_long_array(value)))
     if foreign.is_array(value):
@@ -91,8 +93,7 @@ def _object(value: Any, parameter: Parameter, kind: ObjectType, views: foreign.V
 def _pointer(value: Any, parameter: Parameter, views: foreign.Views) -> Any:
     target = parameter.spelling[:-1]
     if isinstance(value, Object) and target == "void":
-        address_of(value)
-        return value
+        return ctypes.c_void_p(address_of(value))
     if foreign.is_array(value):
         if "length" in parameter.marks and is_value(target):
             return foreign.as_elements(value, target)

@@ -16,6 +16,8 @@ from th_compat._cdll.objects import (
 )
 from th_compat._prototypes import prototypes
 
+_USE_OURS = "For an output, pass a th_compat tensor, such as th_compat.empty(0)"
+
 
 def is_array(value: Any) -> bool:
     return hasattr(type(value), "__dlpack__")
@@ -48,6 +50,13 @@ class Views:
         require_element(view, element)
         return view
 
+    def advise(self, error: Exception) -> None:
+        """Add to a TH error if an array is empty, since it was probably meant to be resized."""
+        for name, view, _ in self._by_array.values():
+            if view.numel() == 0:
+                error.args = (f"{error}. The empty array `{name}` cannot grow. {_USE_OURS}",)
+                return
+
     def check_unchanged(self, function: str) -> None:
         """Raise if C gave a tensor a shape or a storage that its array does not show."""
         for name, view, before in self._by_array.values():
@@ -55,7 +64,7 @@ class Views:
                 raise ValueError(
                     f"{function}, argument {name}: C made it another view, of shape "
                     f"{tuple(view.shape)} and strides {view.stride()}, and an array of another "
-                    "library cannot follow. Pass a th_compat tensor, such as th_compat.empty(0)"
+                    f"library cannot follow. {_USE_OURS}"
                 )
 
 

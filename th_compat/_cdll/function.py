@@ -11,7 +11,7 @@ from th_compat._cdll import foreign, guard
 from th_compat._cdll.arguments import Parameter, check_lengths, convert
 from th_compat._cdll.c_types import c_type
 from th_compat._cdll.describe import documentation, prototype_text
-from th_compat._cdll.objects import Object, object_type, spelling_of_class
+from th_compat._cdll.objects import Object, THError, object_type, spelling_of_class
 from th_compat._cdll.references import CHANGES, Address, call_minding, owner_of
 from th_compat._prototypes import marks, prototypes
 
@@ -38,6 +38,12 @@ class GuardedFunction:
             is_text = prototype.result == "char*" and not self._returns_borrowed
             self.restype = ctypes.c_char_p if is_text else c_type(prototype.result)
         self._argtypes = function.argtypes
+        self._has_lengths = any("length" in each.marks for each in self._declared)
+        self._counted = [  # the arguments whose references the call changes
+            (position, each.marks)
+            for position, each in enumerate(self._declared)
+            if CHANGES.keys() & each.marks
+        ]
         # None for a parameter that is ctypes' to convert.
         self._parameters: Sequence[Parameter | None] = self._declared
 
@@ -65,10 +71,13 @@ class GuardedFunction:
         given, views = [owner_of(arg) for arg in args], foreign.Views()
         converted = self._convert(given, views)
         call = functools.partial(self._call, converted)
-        for parameter, value in zip(self._declared, given, strict=False):
-            if CHANGES.keys() & parameter.marks:
-                call = functools.partial(call_minding, parameter.marks, value, call)
-        result = self._receive(call(), converted)
+        for position, found in self._counted:
+            call = functools.partial(call_minding, found, given[position], call)
+        try:
+            result = self._receive(call(), (given, converted))
+        except THError as error:
+            views.advise(error)
+            raise
         views.check_unchanged(self.__name__)
         return self.errcheck(result, self, args) if self.errcheck else result
 
@@ -90,7 +99,8 @@ class GuardedFunction:
                 except (TypeError, ValueError, OverflowError, BufferError) as error:
                     error.args = (f"{self.__name__}, argument {parameter.name}: {error}",)
                     raise
-        check_lengths(self._parameters, converted)
+        if self._has_lengths:
+            check_lengths(self._parameters, converted)
         return converted
 
     def _call(self, args: Sequence[Any]) -> Any:
@@ -116,15 +126,17 @@ class GuardedFunction:
             )
         return ctypes.ArgumentError(message)
 
-    def _receive(self, result: Any, args: Sequence[Any]) -> Any:
+    def _receive(self, result: Any, lenders: object) -> Any:
+        if result is None:
+            return None
         if isinstance(result, ctypes._Pointer):
-            result.lenders = args  # type: ignore[attr-defined]  # it may point into a temporary
+            result.lenders = lenders  # type: ignore[attr-defined]  # it may point into a temporary
         chosen = spelling_of_class(self.restype)
         declared = self._prototype.result if self._prototype else ""
         kind = object_type(chosen or declared)
-        if not kind or not (chosen or self.restype is ctypes.c_void_p) or result is None:
+        if not kind or not (chosen or self.restype is ctypes.c_void_p):
             return result
-        address = Address.of(result, kind, args if self._returns_borrowed else None)
+        address = Address.of(result, kind, lenders if self._returns_borrowed else None)
         return address.adopt() if chosen else address
 
 

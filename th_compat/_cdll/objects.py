@@ -20,7 +20,15 @@ from th_compat import (
 from th_compat._lib import error_message
 from th_compat.raw import ffi, lib
 
-__all__ = ["LongStorage", "THTensor_free", "Tensor", "UntypedStorage", "from_dlpack", "from_numpy"]
+__all__ = [
+    "LongStorage",
+    "THError",
+    "THTensor_free",
+    "Tensor",
+    "UntypedStorage",
+    "from_dlpack",
+    "from_numpy",
+]
 
 Object = Tensor | TypedStorage | UntypedStorage
 
