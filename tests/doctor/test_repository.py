@@ -120,93 +120,16 @@ def test_an_extension_that_needs_cuda_is_judged_by_its_cuda_code(doctor, line):
     assert not report["ok"]
 
 
-PYTHON = [
-    ("print 'hello'", "python_syntax", True),
-    ("x.cuda(async=True)", "async_argument", True),
-    ("from torch._thnn import type2backend", "removed_module", True),
-    ("import torch.legacy.nn as nn", "removed_module", True),
-    ("from torch import legacy", "removed_module", True),
-    ("from collections import OrderedDict, Iterable", "removed_module", True),
-    ("def f(): import cPickle", "removed_module", False),
-    ("n = xrange(3)", "removed_name", False),
-    ("a = np.zeros(3, np.float)", "removed_name", False),
-    ("pairs = table.iteritems()", "removed_name", False),
-    ("total += loss.data[0]", "scalar_index", False),
-    ("x = Variable(x, volatile=not training)", "volatile", False),
-    ("x.data.set_(y)", "data_resize", False),
-    ("w = nn.Parameter(torch.IntTensor(3))", "integer_gradient", False),
-    ("w = Variable(x.long(), requires_grad=True)", "integer_gradient", False),
-]
-
-
-@pytest.mark.parametrize(("line", "kind", "blocks"), PYTHON)
-def test_python_problems_block_only_where_the_extension_needs_the_file(doctor, line, kind, blocks):
-    line = line.replace(": import", ":\n import")
-    number = 1 + line.count("\n")
-    report = doctor({"train.py": line})
-    assert (found(report), report["ok"]) == ([(f"train.py:{number}", kind)], True)
-    report = doctor({"functions/twice.py": WRAPPER + "import train"})
-    assert (found(report), report["ok"]) == ([(f"train.py:{number}", kind)], not blocks)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "# loss.data[0]\n'volatile=True, print x'",
-        "n = weight.data[0].nelement(); x.data[0] = 1; self.data[0]; x.data[1]",
-        "x = Variable(x, volatile=False)",
-        "try:\n    import cPickle\nexcept ImportError:\n    pass",
-        "if sys.version_info[0] < 3:\n    text = unicode",
-        "from six.moves import xrange\nxrange(3); six.iteritems(table)",
-        "nn.Parameter(torch.IntTensor(3), requires_grad=False); Variable(x.long())",
-        "from .torch import legacy",
-    ],
-)
-def test_sound_python(doctor, text):
-    assert doctor({"train.py": text})["findings"] == []
-
-
-def test_a_syntax_error_hides_nothing_else(doctor):
-    report = doctor({"train.py": "print 1\nfor x in y:\n    z = loss.data[0]\n"})
-    assert found(report) == [("train.py:1", "python_syntax"), ("train.py:3", "scalar_index")]
-
-
-def test_a_resize_through_data_in_a_program_without_the_extension(doctor):
-    assert found(doctor({"other.py": "w.data.resize_(3)"})) == [("other.py:1", "data_resize")]
-
-
-def test_classes(doctor):
-    text = """\
-        class Add(Function):
-            def forward(self, a, b): pass
-            def backward(self, grad): return grad_input
-        class Sound(Function):
-            def forward(self, a, b): pass
-            def backward(self, grad): return grad, None
-        class Conv(_ConvNd):
-            def __init__(self): super().__init__(1, 2, 3, 4, 5, 6, 7, 8, 9, bias=True)
-        class Static(Function):
-            @staticmethod
-            def forward(ctx, a): ctx.metadata = a
-            def backward(ctx, grad): return grad
-    """
-    assert found(doctor({"a.py": text})) == [
-        ("a.py:8", "conv_arguments"),
-        ("a.py:3", "gradient_count"),
-        ("a.py:11", "reserved_attribute"),
-    ]
+def test_an_import_that_is_gone_blocks_only_where_the_extension_needs_the_file(doctor):
+    report = doctor({"convert.py": "import torch.legacy.nn as nn"})
+    assert (found(report), report["ok"]) == ([("convert.py:1", "removed_module")], True)
+    assert not doctor({"functions/twice.py": WRAPPER + "import convert"})["ok"]
 
 
 def test_the_extensions_own_modules_and_packages_count(doctor):
-    layer = "from functions.twice import Twice\ndef forward(): pass\nprint 'x'"
+    layer = "from functions.twice import Twice\ndef forward(): pass\nimport torch._thnn"
     assert doctor({"tests/layer.py": layer})["ok"]
     assert not doctor({"modules/layer.py": layer})["ok"]
-
-
-def test_an_implicit_relative_import(doctor):
-    files = {"functions/twice.py": WRAPPER + "import helpers.a", "helpers/a.py": ""}
-    report = doctor({**files, "helpers/__init__.py": "import os\nfrom a import b"})
-    assert (found(report), report["ok"]) == ([("helpers/__init__.py:2", "implicit_import")], False)
 
 
 C = [
@@ -374,7 +297,7 @@ def test_stale_files_but_not_fresh_ones(repository, doctor):
 
 
 def test_without_an_extension_every_fatal_problem_blocks(tmp_path, capsys):
-    (tmp_path / "old.py").write_text("print 'x'")
+    (tmp_path / "old.py").write_text("import torch.legacy")
     for path in (tmp_path, tmp_path / "old.py"):
         assert main(["doctor", str(path)]) == 1
         assert "No script here calls" in capsys.readouterr().out

@@ -11,6 +11,8 @@ from pathlib import PurePosixPath
 
 from th_compat._doctor.findings import Extension
 from th_compat._doctor.tree import PYTHON, Tree, join, reachable
+from th_compat._old.reading import syntax
+from th_compat._old.reading.syntax import Parsed
 
 _PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -34,7 +36,7 @@ def _parse(text: str) -> ast.Module:
 
 
 def _salvage(text: str) -> ast.Module:
-    """Keep the lines that are valid by themselves, so that one old `print` hides nothing else."""
+    """Keep the lines that are valid by themselves, so that one mistake hides nothing else."""
     body = []
     for number, line in enumerate(text.split("\n")):
         try:
@@ -47,11 +49,12 @@ def _salvage(text: str) -> ast.Module:
     return ast.Module(body, [])
 
 
-def parse(text: str) -> tuple[ast.Module, SyntaxError | None]:
+def parse(text: str) -> tuple[Parsed, SyntaxError | None]:
+    """Parse as `th-compat run` would. If even that fails, return what can be saved, and why."""
     try:
-        return _parse(text), None
+        return syntax.parse(text, "<old>"), None
     except _PARSE_ERRORS as error:
-        return _salvage(text), error if isinstance(error, SyntaxError) else None
+        return Parsed(_salvage(text)), error if isinstance(error, SyntaxError) else None
 
 
 def dotted(node: ast.AST) -> str:
@@ -99,6 +102,7 @@ class PythonFiles:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self.parsed: dict[PurePosixPath, Parsed] = {}
         self.modules: dict[PurePosixPath, ast.Module] = {}
         self.errors: dict[PurePosixPath, SyntaxError] = {}
         self._imports: dict[PurePosixPath, list[Import]] = {}
@@ -109,7 +113,8 @@ class PythonFiles:
 
     def _read(self, path: PurePosixPath) -> None:
         text = self._tree.text(path)
-        self.modules[path], error = parse(text)
+        self.parsed[path], error = parse(text)
+        self.modules[path] = self.parsed[path].tree
         if error and path.suffix == ".py":
             self.errors[path] = error
         # Only those that run on import: one inside a function fails only that function.

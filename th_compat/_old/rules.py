@@ -71,8 +71,8 @@ PYTHON_2_MODULES = {
     "HTMLParser": "html.parser", "Tkinter": "tkinter", "urllib2": "urllib.request",
     "StringIO": "io", "cStringIO": "io",
 }  # fmt: skip
-REMOVED_MODULE = _rule(
-    "removed_module", "Python 3.0 to torch 2.0",
+MOVED_MODULE = _rule(
+    "moved_module", "Python 3.0 to torch 2.0",
     "`cPickle`, `Queue`, `urllib2`, `imp`, `torch._six` and others could be imported.",
     aliases={
         **{old: f"{new}:" for old, new in PYTHON_2_MODULES.items()},
@@ -285,7 +285,7 @@ SCHEDULERS = _rule(
 FUNCTIONS = _rule(
     "functions", "torch 0.4 to 1.5",
     "An autograd Function could be called as an instance, and torch checked less of what it did.",
-    r"^class \w+\(torch\.autograd\.(function\.)?(Inplace)?Function\)",
+    r"^class \w+\(torch\.autograd\.(function\.)?(Inplace)?Function\): def forward",
 )  # fmt: skip
 RESERVED_ATTRIBUTE = _rule(
     "reserved_attribute", "torch 1.0", "A Function could keep a value in `ctx.metadata`.",
@@ -293,7 +293,7 @@ RESERVED_ATTRIBUTE = _rule(
 )  # fmt: skip
 CONV_ARGUMENTS = _rule(
     "conv_arguments", "torch 1.1", "A subclass of `_ConvNd` passed no padding mode.",
-    r"^class \w+\(.*\._ConvNd\)",
+    r"^class \w+\((.*\.)?_ConvNd\)",
 )  # fmt: skip
 PACKED_PAIRS = _rule(
     "packed_pairs", "torch 1.1", "A PackedSequence was a pair: the data and the batch sizes.",
@@ -329,15 +329,12 @@ ON_CPU = _rule("on_cpu", "", "With `--cpu`, `.cuda()` and its kin stay on the CP
 
 # What cannot be brought back
 
-LEGACY_TORCH = _rule(
-    "legacy_torch", "torch 1.0", "`torch.legacy` and `torch.utils.trainer` could be imported.",
-    r"^import torch\.(legacy|utils\.trainer)\b",
-    advice="Write these layers with torch.nn; load_lua still reads their weights.",
-)  # fmt: skip
-THNN = _rule(
-    "thnn", "torch 1.0 to 1.3", "`torch._thnn` and `torch.nn._functions` gave THNN's kernels.",
-    r"^import torch\.(_thnn|nn\._functions|nn\.backends)\b",
-    advice="Call the function of the same name in torch.nn.functional.",
+REMOVED_MODULE = _rule(
+    "removed_module", "torch 1.0 to 1.3",
+    "`torch.legacy`, `torch._thnn`, `torch.nn._functions` and `torch.utils.trainer` could be "
+    "imported.",
+    r"^import torch\.(legacy|_thnn|nn\._functions|nn\.backends|utils\.trainer)\b",
+    advice="Write these layers with torch.nn or torch.nn.functional.",
 )  # fmt: skip
 REINFORCE = _rule(
     "reinforce", "torch 0.3", "`action.reinforce(reward)` gave a sample its gradient.",

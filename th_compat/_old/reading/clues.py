@@ -28,6 +28,8 @@ _PATTERNS = {
     "torch_0.3": r"\.data(\.cpu\(\))?(\.numpy\(\))?\[0\]$|^[\w.]+\(.*\bvolatile=",
     "variable": r"^torch\.autograd\.(variable\.)?Variable\(",
     "builds": r"torch\.utils\.cpp_extension|create_extension",
+    "cuda": r"\.cuda\(|^torch\.cuda\.\w+Tensor|'cuda",
+    "main": r"^if \(builtins\.__name__ ==|\.parse_args\(",
     "search_path": r"^sys\.path$",
 }
 _PYTHON_3_NODES = (
@@ -62,7 +64,7 @@ def _first_clues(texts: list[Spelling]) -> dict[str, Clue]:
     clues = {}
     for kind, pattern in _PATTERNS.items():
         search = re.compile(pattern).search
-        may_be_guarded = kind in ("builds", "search_path")
+        may_be_guarded = kind in ("builds", "cuda", "main", "search_path")
         for line, text, guarded in texts:
             if (may_be_guarded or not guarded) and search(text):
                 clues[kind] = (line, text.removeprefix("builtins."))

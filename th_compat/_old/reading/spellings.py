@@ -20,6 +20,11 @@ _SIGNS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.MatMult: "@", ast.Eq: "==",
     ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Is: "is",
 }  # fmt: skip
+# What these names mean in a file that does not say, having them from `import *`.
+_CUSTOMARY = {
+    "np": "numpy", "nn": "torch.nn", "F": "torch.nn.functional", "optim": "torch.optim",
+    "Variable": "torch.autograd.Variable", "Function": "torch.autograd.Function",
+}  # fmt: skip
 _VERSION_ERRORS = r"'(ImportError|ModuleNotFoundError|NameError|AttributeError|Exception|)'"
 
 
@@ -63,7 +68,11 @@ def _guarded_lines(nodes: list[ast.AST]) -> set[int]:
 class _Speller:
     def __init__(self, nodes: list[ast.AST]) -> None:
         self.bound = bound_names(nodes)
-        self.imported: dict[str, str] = {}
+        self.imported = {name: full for name, full in _CUSTOMARY.items() if name not in self.bound}
+        # In `weight.data[0].size()` and `x.data[0][1]`, the first index gives no single value.
+        self.continued = {
+            id(n.value) for n in nodes if isinstance(n, ast.Attribute | ast.Subscript)
+        }
         for node in nodes:
             if isinstance(node, ast.Import):
                 for each in node.names:
@@ -122,14 +131,20 @@ class _Speller:
         elif isinstance(node, ast.ImportFrom) and not node.level:
             yield from (f"import {node.module}.{each.name}" for each in node.names)
         elif isinstance(node, ast.ClassDef):
-            yield from (f"class {node.name}({self.spell(base)})" for base in node.bases)
+            methods = (each for each in node.body if isinstance(each, ast.FunctionDef))
+            is_layer = any(each.name == "forward" and not each.decorator_list for each in methods)
+            for base in node.bases:
+                yield f"class {node.name}({self.spell(base)})" + ": def forward" * is_layer
         elif isinstance(node, ast.If | ast.While | ast.IfExp):
             tests = node.test.values if isinstance(node.test, ast.BoolOp) else [node.test]
             yield from (f"if {self.spell(each)}" for each in tests)
         elif isinstance(node, ast.Name):
             if (text := self.name(node.id)).startswith("builtins."):
                 yield text
-        elif isinstance(node, ast.Attribute | ast.Call | ast.Subscript | ast.BinOp | ast.Compare):
+        elif isinstance(node, ast.Subscript):
+            if isinstance(node.ctx, ast.Load) and id(node) not in self.continued:
+                yield self.spell(node)
+        elif isinstance(node, ast.Attribute | ast.Call | ast.BinOp | ast.Compare):
             yield self.spell(node)
 
 

@@ -19,7 +19,7 @@ class Parsed(NamedTuple):
     python2_line: int = 0  # the first line that only Python 2 accepts
 
 
-def parse(data: bytes, file: str) -> Parsed:
+def parse(data: bytes | str, file: str) -> Parsed:
     """Raises today's SyntaxError if no Python of that time would have accepted the file."""
     try:
         return Parsed(_parse(data, file))
@@ -41,7 +41,9 @@ def _parse(source: str | bytes, file: str) -> ast.Module:
         return ast.parse(source, file)
 
 
-def _decode(data: bytes) -> str:
+def _decode(data: bytes | str) -> str:
+    if isinstance(data, str):
+        return data + "\n"
     encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
     try:
         return io.TextIOWrapper(io.BytesIO(data), encoding).read() + "\n"

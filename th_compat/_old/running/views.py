@@ -110,10 +110,10 @@ def _import(name: str) -> Any:
 
 
 def _refuse_if_lost(name: str) -> None:
-    for rule in rules.RULES:
-        if rule.advice and re.search(rule.finds, f"import {name}"):
-            message = f"{journal.here()}{name} went with {rule.ended}. {rule.advice}"
-            raise ModuleNotFoundError(message, name=name)
+    rule = rules.REMOVED_MODULE
+    if re.search(rule.finds, f"import {name}"):
+        message = f"{journal.here()}{name} went with {rule.ended}. {rule.advice}"
+        raise ModuleNotFoundError(message, name=name)
 
 
 def import_module(name: str, package: str | None = None) -> Any:

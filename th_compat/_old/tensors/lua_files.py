@@ -32,7 +32,7 @@ class TorchObject(Table):
         return self._typename
 
     def forward(self, *inputs: Any) -> None:
-        rule = rules.LEGACY_TORCH
+        rule = rules.REMOVED_MODULE
         raise journal.OldIdiomError(
             f"{journal.here()}running {self._typename} needs torch.legacy, which went with "
             f"{rule.ended}. {rule.advice}"
