@@ -225,6 +225,13 @@ def test_code_for_todays_torch_is_not_judged_by_ths_headers(doctor):
     assert report["findings"] == []
 
 
+def test_a_script_that_chooses_by_torchs_version_is_not_built_with_ffi(doctor):
+    newer = "import pkg_resources\nif torch.__version__ >= '1': CppExtension('m', [])"
+    report = doctor({"build.py": "", "setup.py": BUILD + newer})
+    assert "_ext.lib" not in [each["name"] for each in report["extensions"]]
+    assert "missing_package" not in [kind for _, kind in found(report)]
+
+
 def test_a_computed_list_of_c_files_takes_in_no_cxx(doctor):
     script = BUILD.replace('["src/lib.c"]', '["src/{}.c".format(name) for name in names]')
     files = {"build.py": script.replace("lib_cuda.c", "{}"), "new.cpp": "#include <ATen/ATen.h>"}

@@ -81,6 +81,8 @@ def _check_python(project: Project, submodules: set[str]) -> Iterator[Finding]:
             package = statement.module.partition(".")[0]
             if not statement.level and package not in own and _is_installed(package):
                 continue
+            if (path.name, package) == ("setup.py", "pkg_resources"):
+                continue  # `th-compat exec` has a stand-in
             if empty := parts & submodules:
                 yield Finding(path, statement.line, MISSING_SUBMODULE, min(empty))
             elif not statement.level and package not in own:

@@ -52,6 +52,8 @@ def examine(project: Project) -> Iterator[Result]:
         text = project.tree.text(path)
         if "create_extension" not in text or not _CALL.search(text):
             continue
+        if "__version__" in text and re.search(r"\b(Cpp|CUDA)Extension\(", text):
+            continue  # it chooses by torch's version, and today builds the C++ extension
         if re.search(r"utils\.ffi|th_compat|import ffi", text):
             recipes = recipes or Recipes(project.tree)
             yield from _results(project, recipes, build_script.read(project.tree, path, module))

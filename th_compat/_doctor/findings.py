@@ -44,3 +44,4 @@ class Command(NamedTuple):
 
     purpose: str
     line: str
+    blockers: frozenset[Finding] = frozenset()  # what is certain to stop it

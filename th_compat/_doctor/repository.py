@@ -64,6 +64,7 @@ def examine(path: Path, gpu: bool) -> dict[str, Any]:
     fatal = {each for each in project.findings if each.problem.fatal and not each.conditional}
     blockers = [_blockers(project, each, fatal, gpu) for each in project.extensions]
     blocking = set().union(*blockers) if project.extensions else fatal
+    blocking = blocking.union(*(each.blockers for each in project.commands))
     findings = [
         _describe(each, each in blocking) for each in {*project.findings, *project.tree.unreadable}
     ]
