@@ -4,8 +4,35 @@ from __future__ import annotations
 
 import importlib as _importlib
 
-from th_compat._device import device
-from th_compat._dtype import (
+from th_compat import _native, _pickle  # noqa: F401
+from th_compat._native import empty, empty_strided, get_num_threads, set_num_threads
+from th_compat._ops.factories import (
+    arange,
+    empty_like,
+    from_dlpack,
+    from_numpy,
+    frombuffer,
+    full,
+    full_like,
+    ones,
+    ones_like,
+    tensor,
+    zeros,
+    zeros_like,
+)
+from th_compat._ops.legacy import TENSOR_TYPES
+from th_compat._ops.sparse import sparse_coo_tensor
+from th_compat._ops.untyped import (
+    THTensor_free,
+    THTensor_resize,
+    THTensor_resizeNd,
+    THTensor_setStorage,
+    THTensor_stealAndSetStoragePtr,
+)
+from th_compat._ops.views import VIEW_COPIES, as_function, split, view_as_complex, view_as_real
+from th_compat._paths import get_include, library_path
+from th_compat._tensor.device import device
+from th_compat._tensor.dtype import (
     bfloat16,
     bool_,
     complex64,
@@ -20,7 +47,8 @@ from th_compat._dtype import (
     int64,
     uint8,
 )
-from th_compat._layout import (
+from th_compat._tensor.errors import THError
+from th_compat._tensor.layout import (
     Size,
     channels_last,
     channels_last_3d,
@@ -31,38 +59,15 @@ from th_compat._layout import (
     sparse_coo,
     strided,
 )
-from th_compat._lib import THError, get_num_threads, set_num_threads
-from th_compat._ops.factories import (
-    arange,
-    empty,
-    empty_like,
-    empty_strided,
-    from_dlpack,
-    from_numpy,
-    frombuffer,
-    full,
-    ones,
-    tensor,
-    zeros,
-)
-from th_compat._ops.legacy import TENSOR_TYPES
-from th_compat._ops.sparse import sparse_coo_tensor
-from th_compat._ops.views import VIEW_COPIES, as_function, split, view_as_complex, view_as_real
-from th_compat._paths import get_include, library_path
-from th_compat._storage import TYPED_STORAGES, TypedStorage, UntypedStorage
-from th_compat._tensor import Tensor
-from th_compat._untyped import (
-    THTensor_free,
-    THTensor_resize,
-    THTensor_resizeNd,
-    THTensor_setStorage,
-    THTensor_stealAndSetStoragePtr,
-)
+from th_compat._tensor.storage import TYPED_STORAGES, TypedStorage, UntypedStorage
+from th_compat._tensor.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 del TYPE_CHECKING, annotations
+
+__version__: str = _native.VERSION
 
 bool = bool_
 short, int, long = int16, int32, int64
@@ -86,6 +91,7 @@ as_strided = as_function(Tensor.as_strided)
 clone = as_function(Tensor.clone)
 detach = as_function(Tensor.detach)
 diagonal = as_function(Tensor.diagonal)
+flatten = as_function(Tensor.flatten)
 narrow = as_function(Tensor.narrow)
 permute = as_function(Tensor.permute)
 reshape = as_function(Tensor.reshape)
@@ -204,6 +210,7 @@ __all__ = [
     "empty_like",
     "empty_strided",
     "expand_copy",
+    "flatten",
     "float16",
     "float32",
     "float64",
@@ -211,6 +218,7 @@ __all__ = [
     "from_numpy",
     "frombuffer",
     "full",
+    "full_like",
     "get_include",
     "get_num_threads",
     "half",
@@ -225,6 +233,7 @@ __all__ = [
     "narrow",
     "narrow_copy",
     "ones",
+    "ones_like",
     "permute",
     "permute_copy",
     "preserve_format",
@@ -260,4 +269,5 @@ __all__ = [
     "view_as_real_copy",
     "view_copy",
     "zeros",
+    "zeros_like",
 ]

@@ -2,12 +2,12 @@
 
 import os
 
-from th_compat import _binding
+from th_compat import _native
 
 
 def installed_path(*parts: str) -> str:
     # The package's own __file__ is in the source tree in an editable install; this one never is.
-    return os.path.join(os.path.dirname(_binding.__file__), *parts)
+    return os.path.join(os.path.dirname(_native.__file__), *parts)
 
 
 def library_path() -> str:

@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-import pickle
 import sys
-from typing import Any
 
-from th_compat import _dtype
-from th_compat._layout import integers
-from th_compat._lib import ffi, lib
-from th_compat._methods import names as naming
-from th_compat._storage import TYPED_STORAGES, TypedStorage, UntypedStorage
-from th_compat._tensor import Tensor, tensor_from_pointer
+from th_compat._ops.sparse import sparse_coo_tensor
+from th_compat._tensor import dtype as dtypes
+from th_compat._tensor import exchange
+from th_compat._tensor import names as naming
+from th_compat._tensor.layout import integers
+from th_compat._tensor.storage import TYPED_STORAGES, TypedStorage, UntypedStorage
+from th_compat._tensor.tensor import Tensor
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 FORMAT_VERSION = 1
 
 
 def reduce_storage(storage: UntypedStorage) -> tuple[Any, ...]:
-    data = None if storage.device.type == "meta" else storage._bytes()
+    data = None
+    if storage.device.type != "meta":
+        import ctypes
+
+        copy = storage._vector().to("cpu", copy=True)  # which no other thread can change
+        data = bytes((ctypes.c_char * copy.numel()).from_address(copy.data_ptr()))
     nbytes = storage.nbytes() if data is None else len(data)
     return load_storage, (FORMAT_VERSION, str(storage.device), nbytes, sys.byteorder, data)
 
@@ -44,6 +52,8 @@ def _loader(build: Any) -> Any:
     """Check the version before anything else, and report every fault as an UnpicklingError."""
 
     def load(version: object = None, *fields: object) -> Any:
+        import pickle
+
         if type(version) is not int or version != FORMAT_VERSION:
             raise pickle.UnpicklingError(
                 f"this pickle has th_compat's format version {version!r}, and this release reads "
@@ -76,14 +86,14 @@ def load_storage(device: str, nbytes: int, byte_order: str, data: bytes | None) 
         raise ValueError(f"a storage of {size} bytes comes with {found}")
     if byte_order != sys.byteorder:
         raise ValueError(f"its byte order is {byte_order!r}, and this machine's {sys.byteorder!r}")
-    storage = UntypedStorage(size)
-    ffi.memmove(lib.thx_storage_data(storage._ptr), data, size)
-    return storage if device == "cpu" else UntypedStorage(size, device=device).copy_(storage)
+    storage = UntypedStorage(size, device=device)
+    storage._vector().copy_(exchange.from_buffer(data, dtypes.uint8, size, 0))
+    return storage
 
 
 @_loader
 def load_typed_storage(storage: UntypedStorage, dtype: str) -> TypedStorage:
-    return _checked(storage)._share_as(TYPED_STORAGES[_dtype.as_dtype(str(dtype))])
+    return TYPED_STORAGES[dtypes.as_dtype(str(dtype))]._of(_checked(storage))
 
 
 @_loader
@@ -94,9 +104,9 @@ def load_tensor(
     if len(sizes) != len(strides) or min(strides, default=0) < 0:
         raise ValueError(f"the strides {strides} do not suit the sizes {sizes}")
     named = naming.checked(names, len(sizes))
-    code, memory = _dtype.as_dtype(str(dtype))._code, _checked(storage)._ptr
-    pointer = lib.thx_tensor_on_storage(code, memory, offset, len(sizes), sizes, strides)
-    return tensor_from_pointer(pointer, named)
+    tensor = _checked(storage)._view(str(dtype), offset, sizes, strides)
+    tensor._names = named
+    return tensor
 
 
 @_loader
@@ -108,6 +118,10 @@ def load_subclass(kind: type[Tensor], plain: Tensor) -> Tensor:
 
 @_loader
 def load_sparse(indices: Tensor, values: Tensor, size: Any, is_coalesced: bool) -> Tensor:
-    from th_compat._ops.sparse import sparse_coo_tensor
-
     return sparse_coo_tensor(indices, values, size, is_coalesced=is_coalesced)
+
+
+# Set here, so that the whole format stands in one file and the classes need not import it.
+Tensor.__reduce__ = reduce_tensor  # type: ignore[method-assign,assignment]
+UntypedStorage.__reduce__ = reduce_storage  # type: ignore[method-assign,assignment]
+TypedStorage.__reduce__ = reduce_typed_storage  # type: ignore[method-assign,assignment]

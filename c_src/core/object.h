@@ -10,13 +10,16 @@
 
 enum { THX_INLINE_RANK = 5 };
 
-#define THX_STORAGE_PRIVATE_FIELDS                                         \
-  unsigned char dtype;     /* the unit of `size` */                        \
-  unsigned char odd_bytes; /* bytes after the last whole element */        \
-  bool read_only;                                                          \
-  thx_device device;                                                       \
-  int pins;    /* -1 while the storage is being resized */                 \
-  void *block; /* `capacity` counts only while `data` still equals this */ \
+#define THX_STORAGE_PRIVATE_FIELDS                                                               \
+  unsigned char dtype;     /* the unit of `size` */                                              \
+  unsigned char odd_bytes; /* bytes after the last whole element */                              \
+  bool read_only;                                                                                \
+  thx_device device;                                                                             \
+  int pins;                          /* -1 while the storage is being resized */                 \
+  unsigned short calls;              /* extension calls that have it as an argument */           \
+  unsigned short added;              /* references that those calls have added */                \
+  void (*wake)(const thx_storage *); /* if set, `data` may be out of date until this has run */  \
+  void *block;                       /* `capacity` counts only while `data` still equals this */ \
   int64_t capacity;
 
 #define THX_TENSOR_PRIVATE_FIELDS                                               \

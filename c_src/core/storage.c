@@ -165,10 +165,27 @@ void thx_storage_free(thx_storage *self) {
   free(self);
 }
 
+void thx_storage_retain_counted(thx_storage *self) {
+  if (self && __atomic_load_n(&self->calls, __ATOMIC_RELAXED)) {
+    __atomic_add_fetch(&self->added, 1, __ATOMIC_RELAXED);
+  }
+  thx_storage_retain(self);
+}
+
+void thx_storage_free_counted(thx_storage *self) {
+  if (!self) return;
+  unsigned short added = __atomic_load_n(&self->added, __ATOMIC_RELAXED);
+  while (added && !__atomic_compare_exchange_n(&self->added, &added, added - 1, true,
+                                               __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+  if (added || !__atomic_load_n(&self->calls, __ATOMIC_RELAXED)) thx_storage_free(self);
+}
+
 /* ---- Pins ---- */
 
 thx_status thx_storage_pin(thx_storage *self) {
   THX_TRY(thx_require(self, "storage"));
+  thx_storage_wake(self);
   int pins = __atomic_load_n(&self->pins, __ATOMIC_RELAXED);
   do {
     /* Waiting could deadlock: the resizing thread's allocator may need a lock that we hold. */
@@ -270,6 +287,7 @@ thx_status thx_storage_resize(thx_storage *self, int64_t nbytes) {
   if (!thx_storage_is_resizable(self)) {
     return thx_refuse("Trying to resize storage that is not resizable");
   }
+  thx_storage_wake(self);
   if (nbytes == thx_storage_bytes(self)) return THX_OK;
   expect_growth(self, nbytes - thx_storage_bytes(self));
   thx_status status = change_length(self, nbytes);
@@ -292,6 +310,8 @@ thx_status thx_storage_swap(thx_storage *first, thx_storage *second) {
   THX_TRY(thx_require(first, "storage"));
   THX_TRY(thx_require(second, "storage"));
   if (first == second) return THX_OK;
+  thx_storage_wake(first);
+  thx_storage_wake(second);
   THX_TRY(thx_device_mismatch(first->device, second->device));
   THX_TRY(begin_resizing(first));
   thx_status status = begin_resizing(second);
@@ -323,8 +343,12 @@ thx_status thx_storage_swap(thx_storage *first, thx_storage *second) {
 /* ---- Queries ---- */
 
 int64_t thx_storage_nbytes(const thx_storage *self) { return self ? thx_storage_bytes(self) : 0; }
-void *thx_storage_data(const thx_storage *self) { return self ? self->data : NULL; }
 int thx_storage_is_read_only(const thx_storage *self) { return self && self->read_only; }
+
+void *thx_storage_data(const thx_storage *self) {
+  thx_storage_wake(self);
+  return self ? self->data : NULL;
+}
 
 thx_dtype thx_storage_dtype(const thx_storage *self) {
   return self ? self->dtype : THX_DTYPE_Float;

@@ -12,11 +12,22 @@ static inline int64_t thx_storage_bytes(const thx_storage *self) {
          __atomic_load_n(&self->odd_bytes, __ATOMIC_RELAXED);
 }
 
+/* Call this before using `data`. Pinning does. */
+static inline void thx_storage_wake(const thx_storage *self) {
+  void (*wake)(const thx_storage *) = self ? __atomic_load_n(&self->wake, __ATOMIC_ACQUIRE) : NULL;
+  if (THX_UNLIKELY(wake)) wake(self);
+}
+
 /* Drops one from `count`, and says whether it was the last. A sole owner needs no locked write. */
 static inline bool thx_count_drop(int *count) {
   return __atomic_load_n(count, __ATOMIC_ACQUIRE) == 1 ||
          __atomic_sub_fetch(count, 1, __ATOMIC_ACQ_REL) == 0;
 }
+
+/* The typed API's retain and free. Extensions free the storages of their arguments by mistake, so
+ * during such a call only a reference that an extension has added can be dropped. */
+void thx_storage_retain_counted(thx_storage *self);
+void thx_storage_free_counted(thx_storage *self);
 
 /* A resizable storage whose memory comes from `allocator`. */
 thx_storage *thx_storage_allocate(thx_dtype dtype, thx_device device, int64_t nbytes,

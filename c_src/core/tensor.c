@@ -45,6 +45,7 @@ thx_status thx_tensor_load(const thx_tensor *self, thx_geometry *geometry) {
 }
 
 thx_status thx_storage_check_holds(const thx_storage *storage, int64_t nbytes) {
+  thx_storage_wake(storage);
   int64_t held = storage ? thx_storage_bytes(storage) : 0;
   if (THX_LIKELY(nbytes <= held)) return THX_OK;
   return thx_refuse(

@@ -114,6 +114,7 @@ thx_status thx_legacy_storage_resize(thx_storage *self, thx_dtype dtype, int64_t
 thx_status thx_legacy_storage_element(const thx_storage *self, thx_dtype dtype, int64_t index,
                                       void *value, bool is_write) {
   THX_TRY(check_storage_type(self, dtype));
+  thx_storage_wake(self);
   if (index < 0 || index >= self->size) {
     return thx_refuse_argument(2, "out of bounds: index %ld in a storage of size %td", index,
                                self->size);

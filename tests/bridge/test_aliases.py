@@ -1,7 +1,6 @@
 """`x.data` and `Variable(x)` share a resize with `x`, as they did up to torch 1.0."""
 
 import copy
-import gc
 import pickle
 import weakref
 
@@ -9,7 +8,7 @@ import pytest
 import torch
 from torch.autograd import Variable
 
-from th_compat._old.patches import data_aliases, install
+from th_compat._old.patches import install
 
 install()
 
@@ -68,13 +67,11 @@ def test_a_resize_that_cannot_be_shared_warns(fresh, alias):
 
 
 def test_data_keeps_neither_its_tensor_nor_a_record_alive():
-    gc.collect()
-    before = len(data_aliases._members)
     loss = torch.ones(1, requires_grad=True) * 2
     data, alive = loss.data, weakref.ref(loss)
     del loss
     assert alive() is None
-    assert (data, len(data_aliases._members)) == (2, before)
+    assert (data, weakref.getweakrefcount(data)) == (2, 0)
 
 
 def test_data_is_still_an_ordinary_tensor():

@@ -135,7 +135,7 @@ def test_results_are_our_tensors(probe):
     result = probe.doubled(tensor)
     assert (type(result), result.tolist()) == (th_compat.Tensor, [2, 4])
     assert probe.identity(tensor, 0) is probe.identity(tensor, 1) is tensor
-    assert lib.thx_tensor_use_count(tensor._foreign_pointer()) == 1
+    assert lib.thx_tensor_use_count(th_compat.raw.pointer(tensor)) == 1
 
 
 def test_our_storage(probe):

@@ -72,7 +72,7 @@ def test_other_arguments_go_to_cffi(probe):
         ("sum", (torch.ones(1).half(),), "THHalfTensor"),
         ("on_cuda", (torch.ones(1),), "argument 1 .* a CPU tensor where a CUDA tensor is needed"),
         ("first_byte", (torch.ones(1),), r"must be 'float \*'"),
-        ("fail_check", (torch.tensor(1),), "must be 'int'"),
+        ("fail_check", (torch.tensor([1, 2]),), "must be 'int'"),
         ("sum", (torch.UntypedStorage(4),), "pass a tensor, not a storage"),
         ("resize_storage", (torch.ones(1), 1, 0), "pass a storage, not a tensor"),
         ("dtype_of", (torch.zeros(1, dtype=torch.uint16),), "no type for torch.uint16"),
@@ -146,8 +146,8 @@ def test_a_write_does_not_reach_a_lazy_clone(probe):
     ("tensor", "message"),
     [
         (torch.ones(1).expand(4), "stride of 0"),
-        (torch.ones(2, 3, 4, 5).to(memory_format=torch.channels_last), "channels-last"),
-        (torch.ones(2, 3, 4, 5, 6).to(memory_format=torch.channels_last_3d), "channels-last"),
+        (torch.ones(2, 3, 4, 5).permute(0, 3, 1, 2), "channels-last"),
+        (torch.ones(2, 3, 4, 5, 6).permute(0, 4, 1, 2, 3), "channels-last"),
         (th_compat.tensor([1.0]).expand(3), "stride of 0"),
     ],
 )

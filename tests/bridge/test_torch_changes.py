@@ -9,7 +9,6 @@ import torch
 
 import th_compat
 from th_compat._bridge import _torch
-from th_compat.ffi import count_retained
 
 
 def test_an_empty_output_grows_its_own_storage_again_and_again(probe):
@@ -130,7 +129,7 @@ def test_an_interrupt_in_a_callback_does_not_unwind_through_c(probe, monkeypatch
     def interrupt(owner, nbytes):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_torch.KIND, "grow", interrupt)
+    monkeypatch.setattr(_torch.LIBRARY, "grow", interrupt)
     with pytest.raises(KeyboardInterrupt):
         probe.resize(torch.empty(0), 2, 2, 1)
 
@@ -235,13 +234,35 @@ def test_c_grows_a_retained_tensor_in_a_later_call(probe, name):
     assert (tensor.tolist(), probe.kept_sum()) == ([2, 2], 200_000)
 
 
-def test_leaked_tensors_are_counted_and_do_not_slow_later_calls(probe_module, monkeypatch):
-    before = count_retained()
-    for _ in range(50):
-        probe_module.leak(torch.ones(1))
-    probe_module.nothing()
-    assert count_retained() == before + 50
-    located = []
-    monkeypatch.setattr(_torch.KIND, "locate", located.append)
-    probe_module.nothing()
-    assert not located
+def test_leaked_tensors_are_counted_and_few_are_looked_at_in_a_call(run_script):
+    run_script("""
+        import torch, th_compat.ffi, bridge_probe as probe
+
+        class Watched(torch.UntypedStorage):
+            def nbytes(self):
+                questions.append(self)
+                return super().nbytes()
+
+        questions, alive = [], [torch.ones(1) for _ in range(500)]
+        for tensor in alive:
+            tensor.untyped_storage().__class__ = Watched
+            probe.leak(tensor)
+        assert th_compat.ffi.count_retained() == 500
+        questions.clear()
+        probe.nothing()
+        assert 0 < len(questions) <= 8
+    """)
+
+
+def test_a_tensor_retained_before_many_leaks_still_follows_its_memory(run_script):
+    run_script("""
+        import torch, bridge_probe as probe
+
+        kept = torch.ones(4)
+        probe.keep(kept)
+        for value, use in enumerate([probe.kept_sum, lambda: probe.kept_first() * 4] * 2, 2):
+            for _ in range(50):
+                probe.leak(torch.ones(1))
+            kept.resize_(value * 1_000_000).fill_(value)
+            assert use() == 4 * value
+    """)

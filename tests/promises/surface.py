@@ -1,6 +1,7 @@
 """Lists everything public. Run this file to add what is new to the lists beside it."""
 
 import ctypes
+import functools
 import inspect
 import re
 import subprocess
@@ -46,7 +47,7 @@ def c_facts():
         for field, member in ffi.typeof(name).fields:
             yield f"field {name}.{field} at {member.offset}: {member.type.cname}", ""
     for name in dir(lib):
-        if name.startswith("THX_") and not name.startswith("THX_GLUE"):
+        if name.startswith("THX_"):
             yield f"constant {name} = {getattr(lib, name)}", ""
     for header in Path(th_compat.get_include()).glob("TH*/TH*"):
         yield f"header {header.parent.name}/{header.name}", ""
@@ -58,6 +59,8 @@ def spell(value):
     except (TypeError, ValueError):
         return ""
     bare = [each.replace(annotation=each.empty) for each in parameters]
+    if bare and bare[0].name == "self":  # a method in C takes it by position only
+        bare[0] = bare[0].replace(kind=bare[0].POSITIONAL_OR_KEYWORD)
     return re.sub(r"<[^<>]*>", "...", str(inspect.Signature(bare)))
 
 
@@ -75,7 +78,7 @@ def public_objects():
             yield f"{module.__name__}.{name}", value
             is_typed_storage = name.endswith("Storage") and "yped" not in name
             if inspect.isclass(value) and not is_typed_storage and not name[1:].endswith("Tensor"):
-                for member in dir(value):
+                for member in filter(functools.partial(hasattr, value), dir(value)):
                     if not member.startswith("_") and not hasattr(
                         value.__mro__[-2] if value.__mro__[-2].__module__ == "builtins" else object,
                         member,

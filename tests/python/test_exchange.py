@@ -11,7 +11,7 @@ import torch
 from support.random_calls import DTYPES
 
 import th_compat as th
-from th_compat import _exchange
+from th_compat._tensor import exchange
 
 EXPORTS = {
     "numpy": th.Tensor.numpy,
@@ -172,7 +172,7 @@ def test_array_conversion():
 
 
 def test_bfloat16_without_ml_dtypes(monkeypatch):
-    monkeypatch.setattr(_exchange, "_NUMPY_DTYPES", _exchange._NumpyDtypes())
+    monkeypatch.setattr(exchange, "_NUMPY_DTYPES", exchange._NumpyDtypes())
     monkeypatch.setitem(sys.modules, "ml_dtypes", None)
     with pytest.raises(TypeError, match="install ml_dtypes"):
         th.zeros(1, dtype=th.bfloat16).numpy()

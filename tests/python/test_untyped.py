@@ -124,9 +124,8 @@ def test_free_in_the_middle_of_a_call():
             th.THTensor_free(tensor)
             return 2
 
-    view = tensor.view((Saboteur(), 2))
-    with pytest.raises(RuntimeError, match="storage"):
-        view.tolist()
+    with pytest.raises(RuntimeError, match="freed"):
+        tensor.view((Saboteur(), 2))
 
 
 def test_changes_through_a_raw_pointer_are_seen():

@@ -9,7 +9,7 @@ import torch
 from support.random_calls import DTYPES
 
 import th_compat as th
-from th_compat._dtype import promote
+from th_compat._tensor.dtype import promote
 
 
 @pytest.mark.parametrize("name", DTYPES)

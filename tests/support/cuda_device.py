@@ -63,6 +63,10 @@ class Placement(_placement.Placement):
         storage = tensor.untyped_storage()
         return storage.index if isinstance(storage, DeviceStorage) else super().device_of(tensor)
 
+    def beside(self, made, source):
+        device = self.device_of(source)
+        return on_device(made, device) if device >= 0 else made
+
     def torch_device(self, device):
         return torch.device("cpu")
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import torch
 
+from th_compat import _native
 from th_compat._bridge import _cuda_kernels
 from th_compat._bridge._errors import fail_callback
 from th_compat._bridge._placement import Placement
 from th_compat._bridge._torch import DTYPES
-from th_compat._lib import Pointer, address, check, ffi, lib
+from th_compat._lib import Pointer, address, ffi, lib
 
 _DECLINED: int = lib.THX_ERROR_UNSUPPORTED
 _callbacks: list[Any] = []  # kept for good, since storages keep the backend that allocated them
@@ -41,7 +42,7 @@ class Backend:
             signature = ffi.typeof(getattr(table, name))
             _callbacks.append(_callback(signature, getattr(self, name)))
             setattr(table, name, _callbacks[-1])
-        check(lib.thx_glue_backend_register(table))
+        _native.register_backend(address(table))
 
     def allocate(self, device: int, nbytes: int, data: Pointer) -> None:
         block = torch.empty(nbytes, dtype=torch.uint8, device=self._placement.torch_device(device))
@@ -118,4 +119,4 @@ def _callback(signature: Any, method: Callable[..., int | None]) -> Any:
     return ffi.callback(signature, entry, error=lib.THX_ERROR_INVALID if returns_status else None)
 
 
-atexit.register(lib.thx_glue_backend_detach)
+atexit.register(_native.detach_backend)

@@ -2,34 +2,17 @@
 
 import functools
 import sys
-import threading
 
-from th_compat._lib import THError, lib
+from th_compat import _native
+from th_compat._tensor.errors import THError
 
-_callback = threading.local()
-
-
-class Refusal(Exception):
-    """A callback declines. Unlike its other exceptions, this one ends as a TH error."""
+# Records an exception of Python code that C has called, and returns the status to give C. If the
+# extension's call fails because of it, the bridge raises the original again.
+fail_callback = _native.hold_error
 
 
-def fail_callback(error: BaseException) -> int:
-    """Record a callback's exception, which must not unwind through C, and return the status.
-
-    If the extension's call fails because of it, the bridge raises the original again.
-    """
-    message = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
-    text = message.encode(errors="replace")
-    _callback.failure = None if isinstance(error, Refusal) else (error, message[:64])
-    status: int = lib.thx_error_set(lib.THX_ERROR_INVALID, text)
-    return status
-
-
-def th_error(message: str) -> BaseException:
+def th_error(message: str) -> THError:
     """Return the exception for a TH error that has reached a guard."""
-    failure: tuple[BaseException, str] | None = vars(_callback).pop("failure", None)
-    if failure and failure[1] in message:
-        return failure[0]
     return (_fatal_error() if sys.modules.get("torch") else THError)(message)
 
 

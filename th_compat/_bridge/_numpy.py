@@ -1,31 +1,35 @@
 """NumPy arrays as TH tensors."""
 
+import functools
+import sys
 from typing import Any
 
 import numpy as np
 
-from th_compat import _dtype
-from th_compat._bridge import _own
-from th_compat._bridge._errors import Refusal
-from th_compat._bridge._kind import Description, Lender, View, lender_of
+from th_compat import _native
+from th_compat._bridge._library import Lender, Offer, check_fit, private
 from th_compat._bridge._parameter import Parameter
-from th_compat._lib import Pointer, lib
+from th_compat._tensor.dtype import find_dtype
+from th_compat._tensor.errors import Refusal
+from th_compat._tensor.tensor import Tensor
 
 _USE_TENSOR = "pass a th_compat.Tensor, or an empty array that owns its data"
-_CODES: dict[Any, int] = {}
+_our_dtype = functools.cache(find_dtype)
 
 
-def describe(array: Any, parameter: Parameter) -> Description:
-    if parameter.struct is None and not parameter.takes_anything and array.ndim == 0:
-        return None  # a number
-    dtype = _CODES.get(array.dtype)
+def read_array(array: Any, parameter: Parameter) -> Any:
+    masked = sys.modules.get("numpy.ma")
+    if masked and isinstance(array, masked.MaskedArray):
+        parameter.refuse("C would ignore the mask. Pass array.filled(...) or array.data")
+    if parameter.takes_number and array.size == 1:
+        return array.item()
+    dtype = _our_dtype(array.dtype)
     if dtype is None:
-        dtype = _learn_code(array.dtype, parameter)
-    if dtype != parameter.tensor_dtype or parameter.on_cuda:
-        parameter.check(False, dtype, lib.THX_DEVICE_CPU)
+        parameter.refuse(f"TH has no type for the dtype {array.dtype}")
+    parameter.check(False, dtype._code, _native.DEVICE_CPU)
+    place = dtype._code, _native.DEVICE_CPU, 0, array.shape
     if array.size == 0:
-        strides = (1,) * array.ndim
-        return KIND, None, 0, 0, 0, dtype, lib.THX_DEVICE_CPU, 0, array.shape, strides
+        return Offer(LIBRARY, array, None, 0, *place, (1,) * array.ndim)
     flags, itemsize = array.flags, array.itemsize
     if not flags.writeable:
         parameter.refuse(
@@ -34,9 +38,10 @@ def describe(array: Any, parameter: Parameter) -> Description:
         )
     if not flags.aligned or not (flags.c_contiguous or _has_th_strides(array)):
         parameter.refuse("the array is unaligned or has negative strides. Pass array.copy()")
-    strides = tuple([abs(stride) // itemsize for stride in array.strides])
-    data, nbytes = KIND.locate(array)
-    return KIND, array, id(array), data, nbytes, dtype, lib.THX_DEVICE_CPU, 0, array.shape, strides
+    strides = [abs(stride) // itemsize for stride in array.strides]
+    if not flags.c_contiguous:
+        parameter.warn_of_layout(array.shape, strides)
+    return Offer(LIBRARY, array, _Memory(array), id(array), *place, strides)
 
 
 def _has_th_strides(array: Any) -> bool:
@@ -44,77 +49,76 @@ def _has_th_strides(array: Any) -> bool:
     return all(stride >= 0 and stride % array.itemsize == 0 for size, stride in steps if size > 1)
 
 
-def _span(array: Any) -> int:
-    """The bytes from the first element to the end of the last."""
-    if array.flags.c_contiguous:
-        return int(array.nbytes)
-    steps = zip(array.shape, array.strides, strict=True)
-    return int(array.itemsize + sum((size - 1) * stride for size, stride in steps))
+class _Memory:
+    """The bytes of an array, from its first element to the end of its last."""
+
+    __slots__ = ("array",)
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+
+    def data_ptr(self) -> int:
+        return int(self.array.ctypes.data)
+
+    def nbytes(self) -> int:
+        array = self.array
+        if array.flags.c_contiguous:
+            return int(array.nbytes)
+        steps = zip(array.shape, array.strides, strict=True)
+        return int(array.itemsize + sum((size - 1) * stride for size, stride in steps))
 
 
-def describe_masked(array: Any, parameter: Parameter) -> Description:
-    parameter.refuse("C would ignore the mask. Pass array.filled(...) or array.data")
-
-
-def _learn_code(dtype: Any, parameter: Parameter) -> int:
-    found = _dtype.find_dtype(dtype)
-    if found is None:
-        parameter.refuse(f"TH has no type for the dtype {dtype}")
-    return _CODES.setdefault(dtype, found._code)
+def _array_behind(tensor: Tensor) -> Any:
+    memory = _native.memory_of(tensor)
+    return memory.array if isinstance(memory, _Memory) else None
 
 
 class _Window:
     """Shows part of the memory of `owner` to NumPy, which keeps this object alive."""
 
-    def __init__(self, owner: Any, view: View) -> None:
+    def __init__(self, owner: Any, view: Tensor) -> None:
         self.owner = owner
         self.__array_interface__ = {
             "version": 3,
             "typestr": f"V{owner.itemsize}",
-            "data": (owner.ctypes.data + view.offset * owner.itemsize, False),
-            "shape": view.sizes,
-            "strides": tuple([stride * owner.itemsize for stride in view.strides]),
+            "data": (owner.ctypes.data + view.storage_offset() * owner.itemsize, False),
+            "shape": tuple(view.shape),
+            "strides": tuple([stride * owner.itemsize for stride in view.stride()]),
         }
 
 
 class _NumPy(Lender):
-    def locate(self, owner: Any) -> tuple[int, int]:
-        return owner.ctypes.data, _span(owner)
-
-    def grow(self, owner: Any, nbytes: int) -> None:
-        if nbytes > _span(owner):
+    def grow(self, memory: Any, nbytes: int) -> None:
+        if nbytes > memory.nbytes():
             raise Refusal(f"a NumPy array cannot grow, as its views would dangle: {_USE_TENSOR}")
 
-    def write_back(self, argument: Any, parameter: Parameter, tensor: int) -> None:
-        view = View.left_in(parameter, tensor)
-        count = lib.thx_tensor_numel(view.pointer)
+    def write_back(self, subject: Any, parameter: Parameter, changed: Tensor) -> None:
+        check_fit(changed, parameter)
+        count, shape = changed.numel(), tuple(changed.shape)
         is_reshape = (
-            count == argument.size
-            and argument.flags.c_contiguous
-            and lib.thx_tensor_is_contiguous(view.pointer, lib.THX_FORMAT_CONTIGUOUS)
-            and (count == 0 or (view.offset == 0 and lender_of(view.storage) is argument))
+            count == subject.size
+            and subject.flags.c_contiguous
+            and changed.is_contiguous()
+            and (not count or (not changed.storage_offset() and _array_behind(changed) is subject))
         )
         if is_reshape:
-            argument.resize(view.sizes, refcheck=False)
-        elif argument.size == 0 and argument.flags.owndata and argument.flags.writeable:
-            values = self.new_tensor(view)
-            argument.resize(view.sizes, refcheck=False)  # no view of it has an element to lose
-            argument[...] = values
+            subject.resize(shape, refcheck=False)
+        elif subject.size == 0 and subject.flags.owndata and subject.flags.writeable:
+            values = self.new_tensor(changed)
+            subject.resize(shape, refcheck=False)  # no view of it has an element to lose
+            subject[...] = values
         else:
             parameter.refuse_change(
-                f"a NumPy array of shape {argument.shape} cannot become another view, here of "
-                f"shape {view.sizes}: {_USE_TENSOR}"
+                f"a NumPy array of shape {subject.shape} cannot become another view, here of "
+                f"shape {shape}: {_USE_TENSOR}"
             )
 
-    def new_tensor(self, view: View) -> Any:
-        owner = lender_of(view.storage)
-        if isinstance(owner, np.ndarray) and _CODES[owner.dtype] == view.dtype:
-            return np.asarray(_Window(owner, view)).view(owner.dtype)
-        tensor = _own.KIND.new_tensor(view)
-        return tensor.numpy() if view.device == lib.THX_DEVICE_CPU else tensor
-
-    def new_storage(self, storage: Pointer) -> Any:
-        return _own.KIND.new_storage(storage)
+    def new_tensor(self, returned: Tensor) -> Any:
+        owner = _array_behind(returned)
+        if owner is not None and _our_dtype(owner.dtype) is returned.dtype:
+            return np.asarray(_Window(owner, returned)).view(owner.dtype)
+        tensor = private(returned)
+        return tensor.numpy() if tensor.is_cpu else tensor
 
 
-KIND = _NumPy()
+LIBRARY = _NumPy()

@@ -2,55 +2,37 @@
 
 from typing import Any
 
-from th_compat._bridge._kind import (
-    Description,
-    Kind,
-    View,
-    lender_of,
-    private_copy,
-    whole_storage,
-)
+from th_compat._bridge._library import Library, Offer, check_fit, private
 from th_compat._bridge._parameter import Parameter
-from th_compat._lib import Pointer, address, check, ffi, lib
-from th_compat._storage import Storage
-from th_compat._tensor import Tensor, tensor_from_pointer
+from th_compat._tensor.storage import Storage
+from th_compat._tensor.tensor import Tensor
 
 
-def describe_tensor(tensor: Tensor, parameter: Parameter) -> Description:
+def read_tensor(tensor: Tensor, parameter: Parameter) -> Any:
     try:
-        pointer = tensor._foreign_pointer()
+        dtype, device = tensor._dtype_code, tensor._device_code
     except RuntimeError as error:  # freed, or sparse
         parameter.refuse(str(error))
-    parameter.check(False, lib.thx_tensor_dtype(pointer), lib.thx_tensor_device(pointer))
-    return KIND, address(pointer), False
+    if parameter.takes_number and tensor.numel() == 1:
+        return tensor.item()
+    parameter.check(False, dtype, device)
+    parameter.warn_of_layout(tensor.shape, tensor.stride())
+    return Offer(LIBRARY, tensor)
 
 
-def describe_storage(storage: Storage, parameter: Parameter) -> Description:
-    pointer = storage._foreign_pointer()
-    parameter.check(True, lib.thx_storage_dtype(pointer), lib.thx_storage_device(pointer))
-    return KIND, address(pointer), True
+def read_storage(storage: Storage, parameter: Parameter) -> Offer:
+    parameter.check(True, storage._dtype_code, storage._device_code)
+    return Offer(LIBRARY, storage)
 
 
-class _Own(Kind):
-    def write_back(self, argument: Any, parameter: Parameter, tensor: int) -> None:
+class _Own(Library):
+    def write_back(self, subject: Any, parameter: Parameter, changed: Tensor) -> None:
         """C has put the tensor on another library's memory."""
-        view = View.left_in(parameter, tensor)
-        check(lib.thx_tensor_set(view.pointer, private_copy(view)))
+        check_fit(changed, parameter)
+        changed._set_to(private(changed))
 
-    def write_back_storage(self, argument: Any, parameter: Parameter, storage: int) -> None:
-        """There is nothing to do: C changed the object itself."""
-
-    def new_tensor(self, view: View) -> Tensor:
-        pointer = view.pointer if lender_of(view.storage) is None else private_copy(view)
-        lib.thx_tensor_retain(pointer)
-        tensor = tensor_from_pointer(ffi.cast("thx_tensor *", pointer))
-        tensor._foreign_pointer()  # C may have kept it
-        return tensor
-
-    def new_storage(self, storage: Pointer) -> Storage:
-        whole = whole_storage(storage)
-        typed: Storage = self.new_tensor(View.at(whole)).storage()
-        return typed
+    def new_tensor(self, returned: Tensor) -> Tensor:
+        return private(returned)
 
 
-KIND = _Own()
+LIBRARY = _Own()

@@ -2,16 +2,16 @@
 
 import sys
 import warnings
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from th_compat import _native
 from th_compat._bridge._errors import th_error
 from th_compat._bridge._structs import STRUCTS, Struct, struct_name
-from th_compat._lib import lib
+from th_compat._tensor.dtype import BY_CODE, uint8
 
-_LAYOUTS = {
-    "expanded": "has a stride of 0, as the result of expand() and the gradient of sum() do",
-    "channels_last": "is in channels-last memory format",
-}
+# As call.c reads the result of `expected`.
+_ON_CUDA, _NO_TENSOR = 64, 127
 
 
 def struct_of(ctype: Any) -> Struct | None:
@@ -24,21 +24,26 @@ def struct_of(ctype: Any) -> Struct | None:
 class Parameter:
     """A parameter of type `ctype`. With None, the type is unknown, and anything goes."""
 
-    __slots__ = ("ctype", "label", "on_cuda", "struct", "takes_anything", "tensor_dtype", "warned")
+    __slots__ = ("ctype", "dtype", "label", "struct", "takes_anything", "takes_number", "warned")
 
     def __init__(self, label: str, ctype: Any) -> None:
         self.label = label
         self.ctype = ctype
-        self.struct = struct = struct_of(ctype)
+        self.struct = struct_of(ctype)
+        self.dtype = self.struct.dtype if self.struct else None
         self.takes_anything = ctype is None or ctype.cname == "void *"
-        # A tensor that matches these two needs no further check.
-        self.tensor_dtype = struct.dtype if struct and not struct.is_storage else None
-        self.on_cuda = struct.on_cuda if struct else None
+        self.takes_number = ctype is not None and ctype.kind in ("primitive", "enum")
         self.warned: set[str] = set()
+
+    def expected(self) -> int:
+        """Return a byte that tells C which tensors need no further check."""
+        if self.struct is None or self.dtype is None or self.struct.is_storage:
+            return _NO_TENSOR
+        return self.dtype + _ON_CUDA * bool(self.struct.on_cuda)
 
     def check(self, is_storage: bool, dtype: int, device: int) -> None:
         """Raise TypeError unless this parameter takes such a tensor or storage."""
-        if device == lib.THX_DEVICE_META:
+        if device == _native.DEVICE_META:
             self.refuse("it is on the meta device, so it has no data")
         if self.takes_anything:
             return
@@ -51,8 +56,8 @@ class Parameter:
         elif struct.on_cuda not in (None, on_cuda):
             got, wanted, method = ("CUDA", "CPU", "cpu") if on_cuda else ("CPU", "CUDA", "cuda")
             advice = f"it is a {got} {noun} where a {wanted} {noun} is needed, so call .{method}()"
-        elif struct.dtype not in (None, dtype):
-            advice = f"convert it from {_dtype_name(dtype)} to {_dtype_name(struct.dtype)}"
+        elif struct.dtype is not None and struct.dtype != dtype:
+            advice = f"convert it from {BY_CODE[dtype]._name} to {BY_CODE[struct.dtype]._name}"
         else:
             return
         given = struct_name(is_storage, dtype, on_cuda)
@@ -61,8 +66,7 @@ class Parameter:
 
     def storage_dtype(self) -> int:
         """The type as which an untyped storage is read."""
-        dtype = self.struct.dtype if self.struct else None
-        return int(lib.THX_DTYPE_Byte) if dtype is None else dtype
+        return uint8._code if self.dtype is None else self.dtype
 
     def refuse(self, reason: str) -> NoReturn:
         raise TypeError(f"{self.label} cannot be passed to C: {reason}")
@@ -70,22 +74,26 @@ class Parameter:
     def refuse_change(self, reason: str) -> NoReturn:
         raise th_error(f"{self.label} cannot take the change that C made: {reason}")
 
-    def warn(self, layout: str) -> None:
+    def warn_of_layout(self, sizes: Sequence[int], strides: Sequence[int]) -> None:
+        """Warn of the layouts that did not exist, or seldom reached C, in the days of TH."""
+        plan = _native.empty_strided(sizes, strides, device="meta")
+        if plan.is_contiguous():
+            return
+        if any(size > 1 and not stride for size, stride in zip(sizes, strides, strict=True)):
+            layout = "has a stride of 0, as the result of expand() does"
+        elif plan._format_code != _native.FORMAT_CONTIGUOUS:
+            layout = "is a view in channels-last order"
+        else:
+            return
         self.warn_once(
-            f"{_LAYOUTS[layout]}. C code that ignores strides will misread it: pass "
-            "x.contiguous() instead, or numpy.ascontiguousarray(x)"
+            f"{layout}. C code that ignores strides will misread it: pass x.contiguous() instead, "
+            "or numpy.ascontiguousarray(x)"
         )
 
     def warn_once(self, text: str) -> None:
         if text not in self.warned:
             warnings.warn(f"{self.label} {text}", stacklevel=_depth_of_user())
             self.warned.add(text)
-
-
-def _dtype_name(code: Any) -> str:
-    from th_compat._dtype import BY_CODE
-
-    return BY_CODE[code]._name
 
 
 def _depth_of_user() -> int:

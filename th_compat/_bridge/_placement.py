@@ -21,6 +21,10 @@ class Placement:
             return tensor.get_device()
         return int(lib.THX_DEVICE_META) if tensor.is_meta else None
 
+    def beside(self, made: torch.Tensor, source: torch.Tensor) -> torch.Tensor:
+        """Return `made`, which torch has made from `source` and so on its device."""
+        return made
+
     def torch_device(self, device: int) -> torch.device:
         return torch.device("cpu") if device == _CPU else torch.device("cuda", device)
 

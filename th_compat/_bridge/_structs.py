@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from th_compat._binding import ffi, lib
+from th_compat._tensor.dtype import BY_CODE, float32
 
 
 class Struct(NamedTuple):
@@ -14,16 +14,16 @@ class Struct(NamedTuple):
 
 
 def struct_name(is_storage: bool, dtype: int, on_cuda: bool) -> str:
-    element: str = ffi.string(lib.thx_dtype_name(dtype)).decode()
+    element = BY_CODE[dtype]._th_name
     if on_cuda:
-        element = "Cuda" + ("" if dtype == lib.THX_DTYPE_Float else element)
+        element = "Cuda" + ("" if dtype == float32._code else element)
     return f"TH{element}{'Storage' if is_storage else 'Tensor'}"
 
 
 TYPED_STRUCTS = {
     struct_name(is_storage, dtype, on_cuda): Struct(is_storage, dtype, on_cuda)
     for on_cuda in (False, True)
-    for dtype in range(lib.THX_DTYPE_COUNT)
+    for dtype in sorted(BY_CODE)
     for is_storage in (False, True)
 }
 STRUCTS = {

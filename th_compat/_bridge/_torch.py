@@ -1,89 +1,152 @@
-"""Torch tensors and storages as TH ones."""
+"""Torch tensors and storages as TH ones. C reads the usual tensor without this file's help."""
 
-import contextlib
+import ctypes
+import functools
 from typing import Any
 
 import torch
 
-from th_compat import _dtype
-from th_compat._bridge import _placement
-from th_compat._bridge._errors import Refusal
-from th_compat._bridge._kind import (
-    Description,
-    Lender,
-    View,
-    lender_of,
-    private_copy,
-    whole_storage,
-)
+from th_compat import _native
+from th_compat._bridge import _aliases, _layouts, _placement, _torch_storage, _tracing
+from th_compat._bridge._library import Lender, Offer, check_fit
 from th_compat._bridge._parameter import Parameter
-from th_compat._bridge._torch_storage import (
-    count_tensors,
-    storage_of,
-    try_resize,
-    typed_storage_of,
-    untyped,
-)
-from th_compat._lib import Pointer, check, ffi, lib
-from th_compat._old.patches import data_aliases
+from th_compat._bridge._torch_storage import count_tensors, storage_of, untyped
+from th_compat._lib import address, check, ffi, lib, pointer_of
+from th_compat._tensor import dtype as dtypes
+from th_compat._tensor.errors import Refusal
+from th_compat._tensor.tensor import Tensor
 
 DTYPES: dict[int, torch.dtype] = {
-    code: getattr(torch, dtype._name) for code, dtype in _dtype.BY_CODE.items()
+    code: getattr(torch, dtype._name) for code, dtype in dtypes.BY_CODE.items()
 }
 _CODES = {dtype: code for code, dtype in DTYPES.items()}
-_FIRST_COMPLEX: int = lib.THX_DTYPE_ComplexFloat
-_CPU: int = lib.THX_DEVICE_CPU
+_EXCHANGE_API = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
+_increment_version = getattr(torch.autograd.graph, "increment_version", id)
+
+# ---- On the way in ----
 
 
-def describe_tensor(tensor: torch.Tensor, parameter: Parameter) -> Description:
-    """Every call runs this for each tensor, so it asks torch as little as it can."""
-    dtype = _CODES.get(tensor.dtype)
-    device = _placement.current.device_of(tensor)
-    if dtype is None or dtype != parameter.tensor_dtype or device != _CPU or parameter.on_cuda:
-        dtype = _check(tensor, parameter, device, is_storage=False)
-    if tensor.is_neg() or (dtype >= _FIRST_COMPLEX and tensor.is_conj()):
-        parameter.refuse("its sign is applied lazily. Pass x.resolve_conj().resolve_neg()")
-    try:
-        storage = storage_of(tensor)
-        # The storage's address, unlike the tensor's, also ends any copy-on-write sharing.
-        return (
-            KIND, storage, storage._cdata, storage.data_ptr(), storage.nbytes(), dtype, device,
-            tensor.storage_offset(), tensor.shape, tensor.stride(),
-        )  # fmt: skip
-    except RuntimeError as error:
-        parameter.refuse(f"it is not a dense tensor with memory of its own ({error})")
-
-
-def describe_subclass(tensor: torch.Tensor, parameter: Parameter) -> Description:
+def read_tensor(tensor: torch.Tensor, parameter: Parameter) -> Any:
+    if parameter.takes_number and tensor.numel() == 1:
+        return tensor.item()
     if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         parameter.refuse(f"the values of a {type(tensor).__name__} are not in its storage")
-    return describe_tensor(tensor, parameter)
+    is_mask = tensor.dtype is torch.bool and parameter.dtype == dtypes.uint8._code
+    device = _placement.current.device_of(tensor)
+    dtype = _check(torch.uint8 if is_mask else tensor.dtype, tensor, device, parameter, False)
+    if tensor.is_neg() or tensor.is_conj():
+        parameter.refuse("its sign is applied lazily. Pass x.resolve_conj().resolve_neg()")
+    if tensor.dim() > _native.MAX_RANK:
+        parameter.refuse(f"it has more than {_native.MAX_RANK} dimensions")
+    try:
+        storage_of(tensor).data_ptr(), tensor.stride()
+    except RuntimeError as error:
+        parameter.refuse(f"it is not a dense tensor with memory of its own ({error})")
+    _check_memory(tensor, parameter)
+    stand_in = _layouts.StandIn(tensor) if _layouts.needs_copy(tensor) else None
+    subject = _placement.current.beside(stand_in.copy, tensor) if stand_in else tensor
+    parameter.warn_of_layout(subject.shape, subject.stride())
+
+    def finish() -> None:
+        try:
+            if is_mask:
+                _check_mask(subject, parameter)
+            if stand_in:
+                _check_shape(tensor, subject.shape, parameter)
+        finally:
+            if stand_in and (subject.shape == tensor.shape or _may_reshape(tensor)):
+                stand_in.finish()
+
+    storage = storage_of(subject)
+    geometry = subject.storage_offset(), subject.shape, subject.stride()
+    return Offer(LIBRARY, subject, storage, _key(storage), dtype, device or 0, *geometry, finish)
 
 
-def describe_storage(storage: Any, parameter: Parameter) -> Description:
-    owner = untyped(storage)
-    dtype = DTYPES[parameter.storage_dtype()] if storage is owner else storage.dtype
-    probe = torch.empty(0, dtype=dtype, device=owner.device).set_(owner, 0, (0,), (1,))
+def read_storage(storage: Any, parameter: Parameter) -> Offer:
+    memory = untyped(storage)
+    dtype = DTYPES[parameter.storage_dtype()] if storage is memory else storage.dtype
+    probe = torch.empty(0, dtype=dtype, device=memory.device).set_(memory, 0, (0,), (1,))
     device = _placement.current.device_of(probe)
-    code = _check(probe, parameter, device, is_storage=True)
-    return KIND, owner, owner._cdata, *KIND.locate(owner), code, device, 0, None, None
+    code = _check(dtype, probe, device, parameter, True)
+    return Offer(LIBRARY, memory, memory, _key(memory), code, device or 0)
 
 
-def _check(tensor: torch.Tensor, parameter: Parameter, device: int | None, is_storage: bool) -> int:
-    dtype = _CODES.get(tensor.dtype)
-    if dtype is None:
-        parameter.refuse(f"TH has no type for {tensor.dtype}")
+def read_pointer(pointer: Any, parameter: Parameter) -> Any:
+    """`ffi.cast("THFloatTensor *", x._cdata)` now points to torch's own struct. Lend `x` instead."""
+    if ffi.typeof(pointer).kind != "pointer" or not pointer:
+        return pointer
+    if _first_word(address(pointer)) != _tensor_vtable():
+        return pointer
+    new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)
+    capsule = new_capsule(("PyCapsule_New", ctypes.pythonapi))(address(pointer), None, None)
+    return read_tensor(torch._C._wrap_tensor_impl(capsule), parameter)  # type: ignore[attr-defined]
+
+
+def _first_word(location: int) -> int:
+    return int(ffi.cast("uintptr_t *", location)[0])
+
+
+@functools.cache
+def _tensor_vtable() -> int:
+    """What every torch tensor's struct begins with, and no TH struct does."""
+    sample = torch.empty(0, device="cpu")
+    return _first_word(sample._cdata)
+
+
+def _key(storage: Any) -> int:
+    """As in torch_tensor.c where that is at work. An older torch has many objects per storage."""
+    return id(storage) if _EXCHANGE_API else int(storage._cdata)
+
+
+def _check(
+    dtype: torch.dtype, tensor: Any, device: int | None, parameter: Parameter, is_storage: bool
+) -> int:
+    if dtype not in _CODES:
+        parameter.refuse(f"TH has no type for {dtype}")
     if device is None:
         parameter.refuse(f"it is on {tensor.device}, and TH knows only the CPU and CUDA")
-    parameter.check(is_storage, dtype, device)
+    parameter.check(is_storage, _CODES[dtype], device)
     if device >= 0:
         _placement.current.backend  # noqa: B018
-    return dtype
+    return _CODES[dtype]
 
 
-def _export(view: View) -> Any:
+def _check_memory(tensor: torch.Tensor, parameter: Parameter) -> None:
+    """Torch would crash in copying a tensor whose storage has been shrunk."""
+    steps = zip(tensor.shape, tensor.stride(), strict=True)
+    end = tensor.storage_offset() + 1 + sum((size - 1) * stride for size, stride in steps)
+    if tensor.numel() and end * tensor.element_size() > storage_of(tensor).nbytes():
+        parameter.refuse("it reaches outside its storage, which has been resized")
+
+
+# ---- On the way back ----
+
+
+def _check_mask(mask: torch.Tensor, parameter: Parameter) -> None:
+    """Comparisons gave bytes then, so C takes a bool tensor for bytes. It holds only 0 and 1."""
+    values = mask.view(torch.uint8)
+    if values.numel() and values.max() > 1:
+        with _torch_storage.permission_to_change(mask):
+            mask.copy_(values != 0)
+        parameter.refuse_change("a bool tensor cannot hold a byte above 1. Pass mask.byte()")
+
+
+def _may_reshape(tensor: torch.Tensor) -> bool:
+    return not (tensor.requires_grad and torch.is_grad_enabled())
+
+
+def _check_shape(tensor: torch.Tensor, sizes: tuple[int, ...], parameter: Parameter) -> None:
+    if not _may_reshape(tensor) and sizes != tensor.shape:
+        parameter.refuse_change(
+            f"it requires grad, so its shape cannot go from {tuple(tensor.shape)} to "
+            f"{tuple(sizes)}. Pass a tensor that does not, or call under torch.no_grad()"
+        )
+
+
+def _export(tensor: Tensor) -> Any:
     """Return a torch storage on C's memory, which stays pinned for as long as torch has it."""
-    storage, device, nbytes = view.storage, view.device, lib.thx_storage_nbytes(view.storage)
+    storage, device = lib.thx_tensor_storage(pointer_of(tensor)), tensor._device_code
+    nbytes = lib.thx_storage_nbytes(storage)
     if nbytes == 0:
         return torch.UntypedStorage(device=_placement.current.torch_device(device))  # type: ignore[no-untyped-call]
     check(lib.thx_storage_pin(storage))
@@ -92,84 +155,86 @@ def _export(view: View) -> Any:
     return storage_of(_placement.current.adopt(device, memory, nbytes))
 
 
-def _placed(view: View) -> tuple[Any, ...]:
+def _placed(tensor: Tensor) -> tuple[Any, ...]:
     """Return the arguments of `set_` that make a torch tensor this view."""
-    if view.device == lib.THX_DEVICE_META:
-        raise TypeError("C gave back a tensor on the meta device")
-    storage = lender_of(view.storage)
-    if storage is None and not lib.thx_storage_is_read_only(view.storage):
-        storage = _export(view)
-    elif not isinstance(storage, torch.UntypedStorage):
-        copy = private_copy(view)
-        view = View.at(copy)
-        storage = _export(view)
-    return storage, view.offset, view.sizes, view.strides
-
-
-def _permission_to_change(tensor: torch.Tensor) -> contextlib.AbstractContextManager[Any]:
-    if tensor.is_inference():
-        return torch.inference_mode()
-    return torch.no_grad() if tensor.requires_grad else contextlib.nullcontext()
+    storage = _native.memory_of(tensor)
+    if not isinstance(storage, torch.UntypedStorage):
+        if tensor.is_meta:
+            raise TypeError("C gave back a tensor on the meta device")
+        if storage is not None or (tensor.has_storage() and tensor.storage()._is_read_only):
+            tensor = tensor.clone()
+        storage = _export(tensor)
+    return storage, tensor.storage_offset(), tensor.shape, tensor.stride()
 
 
 class _Torch(Lender):
-    def locate(self, owner: Any) -> tuple[int, int]:
-        return owner.data_ptr(), owner.nbytes()
+    leave_tracing = staticmethod(_tracing.leave_tracing)
 
-    def is_shared(self, owner: Any) -> bool:
-        return count_tensors(owner) != 0
+    def grow(self, memory: Any, nbytes: int) -> None:
+        # Never shrink here, under tensors that torch would go on to read.
+        if nbytes > memory.nbytes():
+            _torch_storage.resize(memory, nbytes)
 
-    def grow(self, owner: Any, nbytes: int) -> None:
-        # Never Tensor.resize_, which keeps the new shape when it fails. And never shrink here,
-        # under tensors that torch would go on to read.
-        if nbytes > owner.nbytes():
-            self._resize(owner, nbytes)
+    def note_write(self, subject: Any) -> None:
+        # Inside a Function, old code updates saved statistics and scratch space as it likes.
+        if (subject.requires_grad or torch.is_grad_enabled()) and not subject.is_inference():
+            _increment_version(subject)
 
-    def _resize(self, owner: Any, nbytes: int) -> None:
-        if not try_resize(owner, nbytes):
-            raise Refusal(
-                "Trying to resize storage that is not resizable: its memory is shared with NumPy, "
-                "C or another process. Pass x.clone(), or a new empty tensor"
-            )
-
-    def write_back(self, argument: Any, parameter: Parameter, tensor: int) -> None:
-        view = View.left_in(parameter, tensor)
-        if argument.requires_grad and view.sizes != argument.shape:
-            parameter.refuse_change(
-                f"it requires grad, so its shape cannot go from {tuple(argument.shape)} to "
-                f"{view.sizes}. Pass a tensor that does not"
-            )
-        twins = data_aliases.twins(argument)
-        was_blank = argument.shape == (0,)
-        is_left_behind = was_blank and (count_tensors(storage_of(argument)) or 0) > 1 + len(twins)
-        with _permission_to_change(argument):
-            argument.set_(*_placed(view))
-            data_aliases.follow(twins, argument)
-        if is_left_behind:
+    def write_back(self, subject: Any, parameter: Parameter, changed: Any) -> None:
+        if type(changed) is not Tensor:
+            self._write_back_storage(subject, parameter, changed)
+            return
+        check_fit(changed, parameter)
+        storage, twins = storage_of(subject), _aliases.twins(subject)
+        strangers = count_tensors(storage) - 1 - len(twins)
+        if strangers > 0:
+            twins = _aliases.compiled_twins(subject, len(twins) + strangers) or twins
+            strangers = count_tensors(storage) - 1 - len(twins)
+        is_left_behind = strangers > 0 and subject.shape == (0,)
+        if subject.requires_grad or subject.is_inference():
+            _check_shape(subject, changed.shape, parameter)
+            with _torch_storage.permission_to_change(subject):
+                subject.set_(*_placed(changed))
+        else:
+            subject.set_(*_placed(changed))
+        if twins:
+            _aliases.follow(twins, subject)
+        if strangers <= 0:
+            _torch_storage.drop_old_blocks(storage, [subject, *twins])
+        elif is_left_behind:
             parameter.warn_once(
                 "was resized, but another tensor on its storage stays empty: detach() and "
                 "Parameter(x) no longer share their shape with x. Use the tensor that you passed"
             )
 
-    def write_back_storage(self, argument: Any, parameter: Parameter, storage: int) -> None:
-        pointer, owner = ffi.cast("thx_storage *", storage), untyped(argument)
-        lender = lender_of(pointer)
-        if not isinstance(lender, torch.UntypedStorage) or lender._cdata != owner._cdata:
+    def _write_back_storage(self, storage: Any, parameter: Parameter, changed: Any) -> None:
+        lender = _native.memory_of(changed)
+        if not isinstance(lender, torch.UntypedStorage) or lender._cdata != storage._cdata:
             parameter.refuse_change("a torch storage cannot swap its memory")
-        nbytes = lib.thx_storage_nbytes(pointer)
-        if nbytes < owner.nbytes():
-            try:
-                self._resize(owner, nbytes)
-            except Refusal as refusal:
-                parameter.refuse_change(str(refusal))
+        try:
+            if changed.nbytes() < storage.nbytes():
+                _torch_storage.resize(storage, changed.nbytes())
+        except Refusal as refusal:
+            parameter.refuse_change(str(refusal))
+        if not count_tensors(storage):
+            _torch_storage.drop_old_blocks(storage, [])
 
-    def new_tensor(self, view: View) -> torch.Tensor:
-        placed = _placed(view)
-        return torch.empty(0, dtype=DTYPES[view.dtype], device=placed[0].device).set_(*placed)
+    def new_tensor(self, returned: Tensor) -> torch.Tensor:
+        placed = _placed(returned)
+        dtype = DTYPES[returned._dtype_code]
+        return torch.empty(0, dtype=dtype, device=placed[0].device).set_(*placed)
 
-    def new_storage(self, storage: Pointer) -> Any:
-        whole = whole_storage(storage)
-        return typed_storage_of(self.new_tensor(View.at(whole)))
+    def new_storage(self, whole: Tensor) -> Any:
+        return _torch_storage.typed_storage_of(self.new_tensor(whole))
 
 
-KIND = _Torch()
+LIBRARY = _Torch()
+_native.connect_torch(
+    LIBRARY,
+    torch.Tensor,
+    torch.nn.Parameter,
+    torch.UntypedStorage,
+    _tracing.is_jit_tracing,
+    _tracing.count_modes,
+    _EXCHANGE_API,
+)

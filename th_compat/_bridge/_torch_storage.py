@@ -1,9 +1,12 @@
 """Torch's storages, whose interface has changed from 1.13 on."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
 import torch
+
+from th_compat._tensor.errors import Refusal
 
 storage_of: Callable[[torch.Tensor], Any] = (
     getattr(torch.Tensor, "untyped_storage", None) or torch.Tensor._storage  # type: ignore[attr-defined]
@@ -12,6 +15,9 @@ storage_of: Callable[[torch.Tensor], Any] = (
 typed_storage_of: Callable[[torch.Tensor], Any] = getattr(
     torch.Tensor, "_typed_storage", torch.Tensor.storage
 )
+_use_count = getattr(torch._C, "_storage_Use_Count", None)
+_is_resizable = getattr(torch.UntypedStorage, "resizable", lambda storage: True)
+_OLD_BLOCKS = "_th_compat_old_blocks"
 
 
 def untyped(storage: Any) -> Any:
@@ -22,22 +28,48 @@ def untyped(storage: Any) -> Any:
     return members["_untyped_storage" if "_untyped_storage" in members else "_storage"]
 
 
-def count_tensors(storage: Any) -> int | None:
-    """How many tensors are on a storage, or None where torch cannot tell."""
-    if not hasattr(torch._C, "_storage_Use_Count"):
-        return None
-    return int(torch._C._storage_Use_Count(storage._cdata)) - 1  # one is the Python object
+def count_tensors(storage: Any) -> int:
+    """Return how many tensors are on a storage, or 0 where torch cannot tell."""
+    return _use_count(storage._cdata) - 1 if _use_count else 0  # one is the Python object
 
 
-def try_resize(storage: Any, nbytes: int) -> bool:
-    """Return False if the storage is fixed."""
+def permission_to_change(tensor: torch.Tensor) -> contextlib.AbstractContextManager[Any]:
+    return torch.inference_mode() if tensor.is_inference() else torch.no_grad()
+
+
+def resize(storage: Any, nbytes: int) -> None:
+    """Resize a storage or raise Refusal. Never Tensor.resize_, which may fail half way."""
     # One in shared memory claims to be resizable, and then crashes.
-    if storage.is_shared() and storage.device.type == "cpu":
-        return False
-    try:
+    if not _is_resizable(storage) or (storage.is_shared() and storage.device.type == "cpu"):
+        raise Refusal(
+            "Trying to resize storage that is not resizable: its memory is shared with NumPy, "
+            "C or another process. Pass x.clone(), or a new empty tensor"
+        )
+    size = storage.nbytes()
+    if not size or nbytes < size:
         storage.resize_(nbytes)
-    except RuntimeError as error:
-        if "not resizable" in str(error):
-            return False
-        raise
-    return True
+        return
+    # Torch keeps no record of DLPack's exports, so the old block stays until none can exist.
+    blocks = vars(storage).setdefault(_OLD_BLOCKS, [])
+    if blocks:
+        nbytes = max(nbytes, 2 * size)  # so that all the old blocks together stay smaller
+    bytes_now = torch.empty(0, dtype=torch.uint8, device=storage.device).set_(storage)
+    if hasattr(storage, "_swap_data_ptr_"):
+        old, new = bytes_now.new_empty(0), bytes_now.new_empty(nbytes)
+        new[:size] = bytes_now
+        blocks.append(old)
+        # A swap needs one side to be empty. Within map, nothing can come between the two.
+        list(map(storage._swap_data_ptr_, (storage_of(old), storage_of(new))))
+        return
+    with contextlib.suppress(AttributeError, RuntimeError):  # torch has no lazy clones before 2.3
+        blocks.append(bytes_now._lazy_clone())  # type: ignore[attr-defined]
+        storage.data_ptr()  # moves the storage off the block that it now shares
+    storage.resize_(nbytes)
+
+
+def drop_old_blocks(storage: Any, tensors: list[torch.Tensor]) -> None:
+    """`tensors` are all that are on the storage. An export would be one more holder of one."""
+    if hasattr(storage, _OLD_BLOCKS) and all(
+        getattr(each, "_use_count", lambda: 1)() == 1 for each in tensors
+    ):
+        delattr(storage, _OLD_BLOCKS)

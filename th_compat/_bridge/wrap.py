@@ -1,9 +1,13 @@
 """`_wrap_function`, which every generated loader imports."""
 
+import functools
 import sys
+from types import CodeType
 from typing import Any
 
-from th_compat._bridge import _native
+from wrapt import register_post_import_hook
+
+from th_compat import _native
 from th_compat._bridge._call import bridged
 
 
@@ -21,13 +25,21 @@ def _wrap_function(function: Any, ffi: Any) -> Any:
     wrapper.__doc__ = function.__doc__
     wrapper.__module__ = _module_being_run()  # the loader, where pickle will find it by name
     wrapper.__wrapped__ = function  # type: ignore[attr-defined]
-    if sys.modules.get("torch"):
-        from th_compat._bridge._eager import keep_eager
-        from th_compat._bridge._placement import serve_cuda_once_started
-
-        keep_eager(wrapper)
-        serve_cuda_once_started()
+    wrapper._torchdynamo_disable = True  # type: ignore[attr-defined]
+    _meet_torch_when_imported(wrapper.__code__)
     return wrapper
+
+
+@functools.cache
+def _meet_torch_when_imported(wrapper_code: CodeType) -> None:
+    def meet(torch: object) -> None:
+        from th_compat._bridge import _eager, _placement, _torch  # noqa: F401 (it connects to C)
+
+        _eager.keep_code_eager(wrapper_code)
+        _placement.serve_cuda_once_started()
+
+    if sys.modules.get("torch", True):  # None there forbids the import
+        register_post_import_hook(meet, "torch")
 
 
 def count_retained() -> int:

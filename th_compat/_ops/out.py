@@ -6,12 +6,11 @@ import contextlib
 import warnings
 from collections.abc import Iterator, Sequence
 
-from th_compat._layout import contiguous_format
-from th_compat._lib import lib
-from th_compat._methods import names as naming
-from th_compat._methods.state import pointer_of
-from th_compat._storage import Storage, TypedStorage, UntypedStorage
-from th_compat._tensor import Tensor
+from th_compat._native import copy_if_alike, require_tensor
+from th_compat._tensor import names as naming
+from th_compat._tensor.layout import contiguous_format
+from th_compat._tensor.storage import Storage, TypedStorage, UntypedStorage
+from th_compat._tensor.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +41,7 @@ def is_expanded(tensor: Tensor) -> bool:
 
 
 def _check_out(out: Tensor, result: Tensor) -> None:
-    pointer_of(out, "out")
+    require_tensor(out, "out")
     if out.dtype is not result.dtype:
         raise RuntimeError(
             f"Expected out tensor to have dtype {result.dtype._c_name}, "
@@ -114,11 +113,7 @@ def write_out(out: Any, result: Any) -> Tensor | None:
     `result` may be a view, even of `out` itself.
     """
     if type(result) is not tuple:
-        if (
-            type(out) is Tensor
-            and not (out._names or result._names)
-            and lib.thx_glue_move_if_alike(out._ptr, lib.thx_tensor_alias(result._ptr))
-        ):
+        if copy_if_alike(out, result):
             return out
         outs, results = [out], [result]
     elif not isinstance(out, (list, tuple)):

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from th_compat import _dtype
-from th_compat._layout import Shape, channels_last, contiguous_format
-from th_compat._ops.factories import empty, empty_like
-from th_compat._tensor import Tensor
+from th_compat._native import empty
+from th_compat._ops.factories import empty_like
+from th_compat._tensor import dtype as dtypes
+from th_compat._tensor.layout import Shape, channels_last, contiguous_format
+from th_compat._tensor.tensor import Tensor
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _LARGEST_STORAGE = 1 << 62
 
 
-def view_to_copy(self: Tensor, size: Shape = None, dtype: object = None) -> Tensor:
+def view_to_copy(self: Tensor, size: Shape = None, dtype: Any = None) -> Tensor:
     """A copy exists in any shape, even where a view does not."""
-    if dtype is None and (type(size) is tuple or not _dtype.find_dtype(size)):
+    if dtype is None and (type(size) is tuple or not dtypes.find_dtype(size)):
         return self.reshape(size)
     return self.view(size, dtype=dtype)
 

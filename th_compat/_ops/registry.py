@@ -6,12 +6,13 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from th_compat._ops import factories, quirks
+from th_compat import _native
+from th_compat._ops import quirks
 from th_compat._ops.out import is_expanded, undo_growth, write_out
 from th_compat._ops.schema import Operator, Overload
 from th_compat._ops.views import VIEW_COPIES, VIEWS
-from th_compat._storage import Storage
-from th_compat._tensor import Tensor
+from th_compat._tensor.storage import Storage
+from th_compat._tensor.tensor import Tensor
 
 aten: Any = types.SimpleNamespace()
 
@@ -99,10 +100,10 @@ def _register_all() -> None:
     _register_with_out("clone", f"({_FORMAT})", _derive_functional("clone", _method("detach")))
     _register(
         f"empty.memory_format(int[] size, *, {_OPTIONS}, {_FORMAT[3:]}) -> Tensor",
-        factories.empty,
+        _native.empty,
     )
     _register(
-        f"empty_strided(int[] size, int[] stride, *, {_OPTIONS}) -> Tensor", factories.empty_strided
+        f"empty_strided(int[] size, int[] stride, *, {_OPTIONS}) -> Tensor", _native.empty_strided
     )
 
 

@@ -7,9 +7,10 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from th_compat import _dtype, _numbers
-from th_compat._storage import Storage
-from th_compat._tensor import Tensor
+from th_compat._tensor import dtype as dtypes
+from th_compat._tensor import exchange
+from th_compat._tensor.storage import Storage
+from th_compat._tensor.tensor import Tensor
 
 
 def _is_integer(value: object) -> bool:
@@ -18,7 +19,7 @@ def _is_integer(value: object) -> bool:
 
 
 def _is_scalar(value: object) -> bool:
-    is_foreign = _numbers.is_array(value) and not isinstance(value, Tensor)
+    is_foreign = exchange.is_array(value) and not isinstance(value, Tensor)
     return isinstance(value, (int, float, complex)) or is_foreign
 
 
@@ -28,7 +29,7 @@ _ACCEPTS: dict[str, Callable[[object], bool]] = {
     "Tensor[]": lambda value: isinstance(value, (list, tuple)),
     "Storage": lambda value: isinstance(value, Storage),
     "Scalar": _is_scalar,
-    "ScalarType": lambda value: _dtype.find_dtype(value) is not None,
+    "ScalarType": lambda value: dtypes.find_dtype(value) is not None,
     "int": _is_integer,
     "int[]": lambda value: isinstance(value, (list, tuple)),
     "bool": lambda value: isinstance(value, bool),

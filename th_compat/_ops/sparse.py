@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import itertools
 
-from th_compat import _device, _dtype, _layout
-from th_compat._layout import Shape, Size, format_label, integers
-from th_compat._ops.factories import check_options, empty, tensor, zeros
-from th_compat._tensor import Tensor
+from th_compat._native import TensorBase, empty
+from th_compat._tensor import device as devices
+from th_compat._tensor import dtype as dtypes
+from th_compat._tensor import layout as layouts
+from th_compat._tensor import numbers
+from th_compat._tensor.layout import Shape, Size, check_options, format_label, integers
+from th_compat._tensor.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
+
+    from th_compat._tensor.device import DeviceLike
+    from th_compat._tensor.dtype import DtypeLike
 
 
 class SparseTensor(Tensor):
@@ -25,19 +31,12 @@ class SparseTensor(Tensor):
     _value_part: Tensor  # [nnz, *dense sizes]
 
     is_sparse = True
-    layout = _layout.sparse_coo
+    layout = layouts.sparse_coo
 
-    def __del__(self, *unused: Any) -> None:
-        """There is no C tensor to free."""
-
-    @property
-    def _ptr(self) -> NoReturn:
+    def _refuse_use(self) -> NoReturn:
         raise NotImplementedError(
             "Cannot access storage of a sparse tensor: this operation needs to_dense() first"
         )
-
-    def _foreign_pointer(self) -> Any:
-        return self._ptr
 
     def defined(self) -> bool:
         return True
@@ -50,11 +49,11 @@ class SparseTensor(Tensor):
         return self._size
 
     @property
-    def dtype(self) -> _dtype.dtype:
+    def dtype(self) -> dtypes.dtype:
         return self._value_part.dtype
 
     @property
-    def device(self) -> _device.device:
+    def device(self) -> devices.device:
         return self._value_part.device
 
     def dim(self) -> int:
@@ -63,8 +62,8 @@ class SparseTensor(Tensor):
     def numel(self) -> int:
         return self.shape.numel()
 
-    ndimension = dim
-    nelement = numel
+    def size(self, dim: Any = None) -> Any:
+        return _stand_in(self.shape).size(dim)
 
     def is_contiguous(self, memory_format: object = None) -> bool:
         return False
@@ -111,7 +110,7 @@ class SparseTensor(Tensor):
         columns = self._index_part.numpy(force=True)
         distinct, groups = numpy.unique(columns, axis=1, return_inverse=True)
         sums = _add_up(self._value_part, distinct.shape[1:], (groups.reshape(-1),))
-        return _assemble(tensor(distinct, device=self.device), sums, self.shape, True)
+        return _assemble(_as_tensor(distinct, None, self.device), sums, self.shape, True)
 
     def to_dense(self) -> Tensor:
         # The indices may be shared with a tensor that has been written to since.
@@ -136,7 +135,7 @@ class SparseTensor(Tensor):
         values = self._value_part.to(*targets, **options)
         if values is self._value_part:
             return self
-        check_options(self.layout, _device.device_code(values.device), False)
+        check_options(self.layout, devices.device_code(values.device), False)
         indices = self._index_part.to(values.device, copy=True)
         return _assemble(indices, values, self.shape, self._coalesced)
 
@@ -188,23 +187,23 @@ def _add_up(values: Tensor, leading: tuple[int, ...], positions: tuple[Any, ...]
     """Return zeros with each row of `values` added at its position."""
     import numpy
 
-    addends = values.float() if values.dtype is _dtype.bfloat16 else values
-    sums = zeros((*leading, *values.shape[1:]), dtype=addends.dtype)
+    addends = values.float() if values.dtype is dtypes.bfloat16 else values
+    sums = empty((*leading, *values.shape[1:]), dtype=addends.dtype).zero_()
     if values.numel():
         numpy.add.at(sums.numpy(), positions, addends.numpy(force=True))
     return sums.to(values)
 
 
 def _assemble(indices: Tensor, values: Tensor, shape: Size, coalesced: bool) -> SparseTensor:
-    made = object.__new__(SparseTensor)
+    made = TensorBase.__new__(SparseTensor)
     made._index_part, made._value_part = indices.rename(None), values.rename(None)
     made._size, made._coalesced = shape, coalesced
-    made._names = made._shape = made._strides = None
     return made
 
 
-def _checked_shape(size: Shape) -> Size:
-    return empty(size, dtype=_dtype.uint8, device="meta").shape
+def _stand_in(*size: Shape, **named: Shape) -> Tensor:
+    """Return a tensor without data, whose making checks the size."""
+    return empty(*size, **named, dtype=dtypes.uint8, device="meta")
 
 
 def _check_indices(indices: Tensor, shape: Size) -> None:
@@ -222,15 +221,17 @@ def _is_sorted_and_distinct(indices: Tensor) -> bool:
     return all(left < right for left, right in itertools.pairwise(columns))
 
 
-def _as_tensor(data: Any, dtype: object, device: object) -> Tensor:
+def _as_tensor(data: Any, dtype: DtypeLike | None, device: DeviceLike | None) -> Tensor:
     if isinstance(data, Tensor):
         return data.to(device=device, dtype=dtype)
-    return tensor(data, dtype=dtype, device=device)
+    return numbers.from_nested(data, None if dtype is None else dtypes.as_dtype(dtype), device)
 
 
-def empty_sparse(size: Shape, dtype: object, device: object) -> SparseTensor:
-    shape = _checked_shape(size)
-    indices = empty(len(shape), 0, dtype=_dtype.int64, device=device)
+def empty_sparse(
+    *size: Shape, dtype: DtypeLike | None = None, device: DeviceLike | None = None, **named: Shape
+) -> SparseTensor:
+    shape = _stand_in(*size, **named).shape
+    indices = empty(len(shape), 0, dtype=dtypes.int64, device=device)
     return _assemble(indices, empty(0, dtype=dtype, device=device), shape, True)
 
 
@@ -239,8 +240,8 @@ def sparse_coo_tensor(
     values: Any,
     size: Shape = None,
     *,
-    dtype: object = None,
-    device: object = None,
+    dtype: DtypeLike | None = None,
+    device: DeviceLike | None = None,
     check_invariants: bool | None = None,
     is_coalesced: bool | None = None,
 ) -> SparseTensor:
@@ -250,8 +251,8 @@ def sparse_coo_tensor(
     whatever `check_invariants` says.
     """
     values = _as_tensor(values, dtype, device)
-    check_options(_layout.sparse_coo, _device.device_code(values.device), False)
-    indices = _as_tensor(indices, _dtype.int64, values.device)
+    check_options(layouts.sparse_coo, devices.device_code(values.device), False)
+    indices = _as_tensor(indices, dtypes.int64, values.device)
     if indices.dim() != 2:
         raise RuntimeError(f"indices must be sparse_dim x nnz, but got: {list(indices.shape)}")
     values = values if values.dim() else values.unsqueeze(0)
@@ -262,7 +263,7 @@ def sparse_coo_tensor(
         )
     if size is None:
         size = [max(-1, *row, -1) + 1 for row in indices.tolist()] + list(values.shape[1:])
-    shape = _checked_shape(integers(size))
+    shape = _stand_in(integers(size)).shape
     if len(shape) < sparse_dim or shape[sparse_dim:] != values.shape[1:]:
         raise RuntimeError(
             f"size {list(shape)} does not suit {sparse_dim} sparse dimensions "

@@ -2,40 +2,46 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 
-from th_compat._lib import lib
-from th_compat._methods import names as naming
-from th_compat._methods.state import pointer_of
+from th_compat import _native
+from th_compat._native import require_tensor
 from th_compat._ops import quirks
 from th_compat._ops.out import clone_arg, write_out
-from th_compat._tensor import Tensor, tensor_from_pointer
+from th_compat._tensor.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 
-def _unnamed(input: Tensor, operation: str) -> Any:
-    pointer = pointer_of(input, "input")
-    if input.has_names():
-        raise naming.unsupported(operation)
-    return pointer
+_INT64_MAX = (1 << 63) - 1
 
 
 def view_as_real(input: Tensor) -> Tensor:
     """Return a view of a complex tensor, with the two parts along a new last dimension."""
-    return tensor_from_pointer(lib.thx_tensor_view_as_real(_unnamed(input, "view_as_real")))
+    return require_tensor(input, "input")._view_as_real()
 
 
 def view_as_complex(input: Tensor) -> Tensor:
     """Return a complex view of a real tensor whose last dimension holds the two parts."""
-    return tensor_from_pointer(lib.thx_tensor_view_as_complex(_unnamed(input, "view_as_complex")))
+    return require_tensor(input, "input")._view_as_complex()
+
+
+def _clamped(bound: Any, default: int) -> int:
+    return default if bound is None else max(-_INT64_MAX, min(operator.index(bound), _INT64_MAX))
+
+
+def _slice(
+    self: Tensor, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1
+) -> Tensor:
+    return self._range(dim, _clamped(start, 0), _clamped(end, _INT64_MAX), _clamped(step, 1))
 
 
 def split(tensor: Tensor, split_size_or_sections: Any, dim: int | str = 0) -> tuple[Tensor, ...]:
     """Return `tensor.split(...)`. As in torch, the parameters have names of their own."""
-    pointer_of(tensor, "tensor")
+    require_tensor(tensor, "tensor")
     return tensor.split(split_size_or_sections, dim)
 
 
@@ -49,7 +55,7 @@ VIEWS: dict[str, tuple[Any, ...]] = {
     "narrow": (Tensor.narrow, "(int dim, int start, int length)"),
     "permute": (Tensor.permute, "(int[] dims)"),
     "select": (Tensor.select, ".int(int dim, int index)"),
-    "slice": (Tensor._slice, ".Tensor(int dim=0, int? start=None, int? end=None, int step=1)"),
+    "slice": (_slice, ".Tensor(int dim=0, int? start=None, int? end=None, int step=1)"),
     "split": (Tensor.split, ".Tensor(int split_size, int dim=0)[]"),
     "split_with_sizes": (Tensor.split_with_sizes, "(int[] split_sizes, int dim=0)[]"),
     "squeeze": (Tensor.squeeze, "()", ".dim(int dim)", ".dims(int[] dim)"),
@@ -66,13 +72,6 @@ _VIEWS_TO_COPY: dict[str, Callable[..., Any]] = {
     "narrow": quirks.narrow_to_copy,
     "view": quirks.view_to_copy,
 }
-# The views of one shape, as C functions. They spare a well-formed `out` the making of a Tensor.
-_SHAPE_VIEWS = {
-    "expand": lib.thx_glue_expand,
-    "permute": lib.thx_glue_permute,
-    "view": lib.thx_glue_view,
-}
-_move_if_alike = lib.thx_glue_move_if_alike
 
 
 def _derive_copy(name: str) -> Callable[..., Any]:
@@ -80,22 +79,12 @@ def _derive_copy(name: str) -> Callable[..., Any]:
     view_to_clone: Callable[..., Any] = view_to_write
     if name == "as_strided":
         view_to_clone = quirks.as_strided_to_clone
-    shape_view = _SHAPE_VIEWS.get(name)
 
     def view_copy(input: Tensor, *args: Any, out: Any = None, **kwargs: Any) -> Any:
         if type(input) is not Tensor:
-            pointer_of(input, "input")
+            require_tensor(input, "input")
         if out is None:
             return clone_arg(view_to_clone(input, *args, **kwargs))
-        if (
-            shape_view
-            and len(args) == 1
-            and type(args[0]) is tuple
-            and type(out) is Tensor
-            and not (kwargs or input._names or out._names)
-            and _move_if_alike(out._ptr, shape_view(input._ptr, args[0]))
-        ):
-            return out
         return write_out(out, view_to_write(input, *args, **kwargs))
 
     view_copy.__name__ = view_copy.__qualname__ = f"{name}_copy"
@@ -108,6 +97,11 @@ def _derive_copy(name: str) -> Callable[..., Any]:
 
 
 VIEW_COPIES = {name: _derive_copy(name) for name in VIEWS}
+# C has quicker forms of a few. They fall back on the ones above.
+_native.register(view_copies=dict(VIEW_COPIES))
+VIEW_COPIES.update(
+    {name: getattr(_native, f"{name}_copy") for name in ("expand", "permute", "view")}
+)
 
 
 def as_function(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -116,7 +110,7 @@ def as_function(method: Callable[..., Any]) -> Callable[..., Any]:
 
     def function(input: Tensor, *args: Any, **kwargs: Any) -> Any:
         if not isinstance(input, Tensor):
-            pointer_of(input, "input")
+            require_tensor(input, "input")
         return getattr(input, name)(*args, **kwargs)
 
     function.__name__ = function.__qualname__ = name

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
+from th_compat import __version__
 from th_compat.cli import _config, _doctor, _exec, _run
 
 __all__ = ["main"]
@@ -15,6 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="th-compat", description="Build and check code that was written against TH."
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:
         command.add_parser(commands).set_defaults(run=command.run)

@@ -34,7 +34,7 @@ def install() -> None:
 def __getattr__(name: str) -> Any:
     if name in _LAZY:
         return getattr(import_module(f"th_compat.{_LAZY[name]}"), name)
-    if not name.startswith("_") and hasattr(raw := import_module("th_compat._lib").ffi, name):
+    if not name.startswith("_") and hasattr(raw := import_module("th_compat.raw").ffi, name):
         return getattr(raw, name)  # so that th_compat.ffi.new goes with th_compat.lib
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

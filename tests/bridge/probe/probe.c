@@ -1,6 +1,7 @@
 /* An extension in the style of 2017, with a function for each thing that C can do to a tensor. */
 #include <TH/TH.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 
 int add(THFloatTensor *a, THFloatTensor *b, THFloatTensor *out) {
@@ -42,6 +43,10 @@ int same_storage(THFloatTensor *a, THFloatTensor *b) { return a->storage == b->s
 int first_byte(float *values) { return *(char *)values; }
 int on_cuda(void *tensor) { return thx_tensor_device(THX_TENSOR(tensor)); }
 
+long stride_of(THFloatTensor *tensor, int dim) { return tensor->stride[dim]; }
+long count_bytes(THByteTensor *mask) { return THByteTensor_sumall(mask); }
+double product(float factor, int count) { return factor * count; }
+
 float sum(THFloatTensor *tensor) {
   if (!THFloatTensor_data(tensor)) return 0; /* may fail, so before there is anything to leak */
   THFloatTensor *dense = THFloatTensor_newContiguous(tensor);
@@ -61,6 +66,16 @@ double sum_many(THFloatTensor *a, int b, int c, int d, int e, int f, int g, int 
 void resize(THFloatTensor *tensor, long rows, long columns, float value) {
   THFloatTensor_resize2d(tensor, rows, columns);
   THFloatTensor_fill(tensor, value);
+}
+
+void number_flatly(THFloatTensor *tensor) {
+  float *data = THFloatTensor_data(tensor);
+  for (long i = THFloatTensor_nElement(tensor); i-- > 0;) data[i] = i;
+}
+
+void fill_bytes(THByteTensor *mask, long count, int value) {
+  THByteTensor_resize1d(mask, count);
+  THByteTensor_fill(mask, value);
 }
 
 void resize_and_restore(THFloatTensor *tensor) {
@@ -158,6 +173,7 @@ void keep(THFloatTensor *tensor) {
 
 void leak(THFloatTensor *tensor) { THFloatTensor_retain(tensor); }
 float kept_sum(void) { return sum(kept); }
+float kept_first(void) { return THFloatStorage_data(kept->storage)[0]; }
 void kept_resize(long count) { resize(kept, 1, count, 2); }
 THFloatTensor *kept_view(void) { return THFloatTensor_newWithTensor(kept); }
 
@@ -184,7 +200,32 @@ void keep_until_exit(THFloatTensor *tensor) {
   atexit(after_python);
 }
 
+/* ---- Miscounting ---- */
+
+void miscount(THFloatTensor *tensor, int tensor_change, int storage_change) {
+  THFloatStorage *storage = tensor->storage;
+  for (int i = 0; i < abs(storage_change); i++) {
+    (storage_change > 0 ? THFloatStorage_retain : THFloatStorage_free)(storage);
+  }
+  for (int i = 0; i < abs(tensor_change); i++) {
+    (tensor_change > 0 ? THFloatTensor_retain : THFloatTensor_free)(tensor);
+  }
+  THFloatTensor_fill(tensor, 5);
+}
+
+void free_storage(THFloatStorage *storage) { THFloatStorage_free(storage); }
+
+void borrow_storage(THFloatTensor *tensor) {
+  THFloatStorage_retain(tensor->storage);
+  THFloatStorage_free(tensor->storage);
+}
+
 /* ---- Failing ---- */
+
+void interrupt_then_resize(THFloatTensor *tensor, int signal_number) {
+  raise(signal_number);
+  resize(tensor, 2, 2, 1);
+}
 
 void fail(const char *message) { THError("%s", message); }
 void fail_check(int value) { THArgCheck(value > 0, 1, "must be positive, not %d", value); }

@@ -53,3 +53,14 @@ void fail(const char *message);
 void fail_check(int value);
 int fail_variadic(int count, ...);
 int call_back(int (*callback)(int), int value);
+
+long stride_of(THFloatTensor *tensor, int dim);
+long count_bytes(THByteTensor *mask);
+double product(float factor, int count);
+void number_flatly(THFloatTensor *tensor);
+void fill_bytes(THByteTensor *mask, long count, int value);
+float kept_first(void);
+void miscount(THFloatTensor *tensor, int tensor_change, int storage_change);
+void free_storage(THFloatStorage *storage);
+void borrow_storage(THFloatTensor *tensor);
+void interrupt_then_resize(THFloatTensor *tensor, int signal_number);

@@ -1,21 +1,53 @@
-"""The changes to torch that old Python wrappers need. Importing torch.utils.ffi makes them."""
+"""Every change that th_compat makes to torch. Loading an old extension beside torch makes them."""
 
 import functools
+import os
+from importlib import import_module
+from typing import NamedTuple
+
+SWITCH = "TH_COMPAT_NO_PATCHES"
+
+
+class Patch(NamedTuple):
+    target: str
+    purpose: str
+    function: str  # in a module of this folder
+
+
+PATCHES = (
+    Patch(
+        "`Function.__call__`, `__init__`, `__getstate__` and `requires_grad`",
+        "Instance-style Functions run.",
+        "functions.allow_instances",
+    ),
+    Patch(
+        "`forward` of a Function that calls `mark_dirty`",
+        "A dirty input need not be returned.",
+        "dirty.allow_unreturned",
+    ),
+    Patch(
+        "`Tensor.data` and `Variable(x)`",
+        "They follow a resize of `x`, and `x` follows theirs.",
+        "aliases.link_aliases",
+    ),
+    Patch(
+        "`Tensor.resize_` and `resize_as_`",
+        "They act through `.data`, and on a tensor that requires grad while gradients are off.",
+        "aliases.share_resizes",
+    ),
+    Patch(
+        "`torch.testing.get_all_dtypes`",
+        "It exists, for the tests of old extensions.",
+        "testing.restore_get_all_dtypes",
+    ),
+)
 
 
 @functools.cache
 def install() -> None:
-    """Revive instance-style Functions and resizing through `.data`. Later calls do nothing."""
-    from th_compat._old.patches import data_aliases, functions
-
-    data_aliases.install()
-    functions.install()
-    _restore_get_all_dtypes()
-
-
-def _restore_get_all_dtypes() -> None:
-    """The test suites of old extensions loop over it, and expect the eight types of torch 0.4."""
-    import torch
-
-    names = ("uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
-    vars(torch.testing).setdefault("get_all_dtypes", lambda: [getattr(torch, n) for n in names])
+    """Make the changes, unless the switch is set. Later calls do nothing."""
+    if os.environ.get(SWITCH, "") not in ("", "0"):
+        return
+    for patch in PATCHES:
+        module, function = patch.function.split(".")
+        getattr(import_module(f"{__name__}.{module}"), function)()

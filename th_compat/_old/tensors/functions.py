@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from th_compat._bridge import _aliases
 from th_compat._old import rules
 from th_compat._old.journal import note
-from th_compat._old.patches import data_aliases
 from th_compat._old.tensors import kinds
 from th_compat._old.tensors.arithmetic import INTEGERS
 from th_compat._old.tensors.kinds import HAS_VARIABLES
@@ -89,11 +89,11 @@ def _squeeze_in_place(today: Function, tensor: Tensor, *rest: Any, **keywords: A
 @mends("resize_ resize_as_ set_ squeeze_ unsqueeze_ t_ transpose_")
 def _reshape_twins(today: Function, tensor: Tensor, *rest: Any, **keywords: Any) -> Any:
     """A Variable and its tensor were one object, and `.data` was a second name for it in 0.4."""
-    twins = data_aliases.twins(tensor)
+    twins = _aliases.twins(tensor)
     today(tensor, *rest, **keywords)
     if twins:
         note(rules.DATA_RESIZE)
-        data_aliases.follow(twins, tensor)
+        _aliases.follow(twins, tensor)
     return tensor
 
 

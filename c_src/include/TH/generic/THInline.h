@@ -7,7 +7,8 @@
 #define THX_USUALLY(condition) __builtin_expect(!!(condition), 1)
 
 THX_INLINE real *THStorage_(data)(const THStorage *self) {
-  return THX_USUALLY(self) ? self->data : (real *)thx_slow_null(__func__);
+  if (THX_USUALLY(self && self->thx_direct)) return self->data;
+  return self ? (real *)thx_storage_data(THX_STORAGE(self)) : (real *)thx_slow_null(__func__);
 }
 
 THX_INLINE ptrdiff_t THStorage_(size)(const THStorage *self) {

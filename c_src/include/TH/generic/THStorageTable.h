@@ -16,9 +16,9 @@ THX_FUNCTION(THX_S *, newWithSize4, (real a, real b, real c, real d),
 
 /* Both accept NULL. */
 THX_FUNCTION(void, retain, (THX_RETAINED THX_S *self),
-  thx_storage_retain(THX_STORAGE(self)))
+  thx_storage_retain_counted(THX_STORAGE(self)))
 THX_FUNCTION(void, free, (THX_FREED THX_S *self),
-  thx_storage_free(THX_STORAGE(self)))
+  thx_storage_free_counted(THX_STORAGE(self)))
 
 THX_ACCESSOR(THX_BORROWED real *, data, (const THX_S *self), self)
 THX_ACCESSOR(ptrdiff_t, size, (const THX_S *self), self)

@@ -1,0 +1,179 @@
+/* Lending one argument to C, and finding out what C did to it. */
+#include "python/bridge/argument.h"
+
+#include <string.h>
+
+/* The fields of an Offer, which _bridge/_library.py defines. */
+enum { LIBRARY, SUBJECT, MEMORY, KEY, DTYPE, DEVICE, OFFSET, SIZES, STRIDES, FINISH };
+
+static bool succeeded(PyObject *result) {
+  Py_XDECREF(result);
+  return result != NULL;
+}
+
+/* ---- Opening ---- */
+
+static bool refuse(const py_argument *self) {
+  return succeeded(PyObject_CallMethod(self->parameter, "refuse", "s", thx_error_message()));
+}
+
+bool py_argument_open_own(py_argument *self) {
+  self->is_own = true;
+  self->tensor = py_is_tensor(self->given) ? py_live((py_tensor *)self->given) : NULL;
+  if (!self->tensor && PyErr_Occurred()) return false;
+  self->storage = self->tensor ? self->tensor->storage : ((py_storage *)self->given)->storage;
+  thx_tensor_retain(self->tensor);
+  thx_storage_retain(self->storage);
+  return true;
+}
+
+bool py_argument_open_loan(py_argument *self, const py_loan_terms *terms) {
+  self->nbytes = terms->nbytes;
+  if (terms->memory == Py_None) {
+    self->storage = thx_storage_new(terms->dtype, terms->device, 0);
+  } else if ((self->loan = py_loan_enter(terms))) {
+    thx_storage_retain(self->storage = py_loan_storage(self->loan));
+  }
+  if (!self->storage) return refuse(self);
+  if (self->rank < 0) return true;
+  /* Old code passes `x.new()` for "absent", and tests for that by a NULL storage. */
+  bool is_blank = self->nbytes == 0 && self->rank == 1 && self->size[0] == 0;
+  self->tensor = is_blank ? thx_tensor_on_reserve(terms->dtype, self->storage)
+                          : thx_tensor_on_storage(terms->dtype, self->storage, self->offset,
+                                                  self->rank, self->size, self->stride);
+  return self->tensor || refuse(self);
+}
+
+thx_dtype py_offer_dtype(PyObject *offer) {
+  PyObject *dtype = PyTuple_GetItem(offer, DTYPE);
+  return dtype == Py_None ? -1 : (thx_dtype)PyLong_AsLong(dtype);
+}
+
+bool py_argument_open_offer(py_argument *self) {
+#define FIELD(index) PyTuple_GetItem(self->offer, index)
+  self->library = FIELD(LIBRARY);
+  self->subject = FIELD(SUBJECT);
+  if (py_offer_dtype(self->offer) < 0) return py_argument_open_own(self);
+  py_list sizes = {.count = -1}, strides;
+  if (FIELD(SIZES) != Py_None) {
+    if (!py_read_list(FIELD(SIZES), "size", &sizes) ||
+        !py_read_list(FIELD(STRIDES), "stride", &strides))
+      return false;
+    memcpy(self->size, sizes.values, sizes.count * sizeof(int64_t));
+    memcpy(self->stride, strides.values, sizes.count * sizeof(int64_t));
+  }
+  self->rank = sizes.count;
+  self->offset = PyLong_AsLongLong(FIELD(OFFSET));
+  py_loan_terms terms = {self->library,
+                         FIELD(MEMORY),
+                         PyLong_AsSize_t(FIELD(KEY)),
+                         py_offer_dtype(self->offer),
+                         (thx_device)PyLong_AsLong(FIELD(DEVICE)),
+                         NULL,
+                         0};
+  return !PyErr_Occurred() &&
+         (terms.memory == Py_None || py_locate(terms.memory, &terms.data, &terms.nbytes)) &&
+         py_argument_open_loan(self, &terms);
+}
+
+void py_argument_close(py_argument *self) {
+  thx_tensor_free(self->tensor);
+  thx_storage_free(self->storage);
+  if (self->loan) py_loan_leave(self->loan);
+  Py_XDECREF(self->offer);
+}
+
+/* ---- During the call ---- */
+
+/* Digests a few evenly spaced elements of a contiguous tensor on the cpu. If the digest changes, C
+ * has written to the tensor. Reading them all would make a call as slow as a copy. */
+static uint64_t fingerprint(const py_argument *self) {
+  enum { SAMPLES = 32 };
+  const thx_storage *storage = self->storage;
+  if (!self->loan || !self->tensor || storage->device != THX_DEVICE_CPU) return 0;
+  int64_t count = 1, size = thx_element_size(storage->dtype);
+  for (int d = self->rank - 1; d >= 0; count *= self->size[d--]) {
+    if (self->size[d] > 1 && self->stride[d] != count) return 0;
+  }
+  if (count == 0 || self->offset + count > storage->size) return 0;
+  const char *first = (char *)storage->data + self->offset * size;
+  uint64_t digest = 0;
+  for (int64_t i = 0, step = count / SAMPLES | 1; i < count; i += step) {
+    uint64_t value = 0;
+    size == 4 ? memcpy(&value, first + i * 4, 4)
+              : memcpy(&value, first + i * size, thx_min(size, 8));
+    digest = (digest ^ digest >> 29 ^ value) * 0x9E3779B97F4A7C15u;
+  }
+  return digest;
+}
+
+/* Added to a tensor's count for each call that it is in, so that no free can bring it to 0. */
+enum { PROTECTION = 1 << 22 };
+
+int py_argument_use_count(const py_argument *self) {
+  if (!self->tensor) return thx_storage_use_count(self->storage);
+  return (int)(((unsigned)thx_tensor_use_count(self->tensor) + PROTECTION / 2) % PROTECTION) -
+         PROTECTION / 2;
+}
+
+void py_argument_protect(py_argument *self) {
+  self->use_count = py_argument_use_count(self);
+  self->fingerprint = fingerprint(self);
+  if (self->tensor) __atomic_add_fetch(&self->tensor->refcount, PROTECTION, __ATOMIC_RELAXED);
+  if (self->storage) __atomic_add_fetch(&self->storage->calls, 1, __ATOMIC_RELAXED);
+}
+
+void py_argument_unprotect(py_argument *self) {
+  if (self->storage) __atomic_sub_fetch(&self->storage->calls, 1, __ATOMIC_RELAXED);
+  if (!self->tensor) return;
+  /* This call holds one reference, and a th_compat.Tensor holds another. */
+  int missing = (int)thx_max(0, 1 + self->is_own - py_argument_use_count(self));
+  __atomic_add_fetch(&self->tensor->refcount, missing - PROTECTION, __ATOMIC_RELAXED);
+}
+
+/* ---- Writing back ---- */
+
+static bool are_equal(int rank, const int64_t *first, const int64_t *second) {
+  for (int d = 0; d < rank; d++) {
+    if (first[d] != second[d]) return false;
+  }
+  return true;
+}
+
+static bool has_new_geometry(const py_argument *self) {
+  const thx_tensor *tensor = self->tensor;
+  if (self->is_own) return tensor && py_loan_behind(tensor->storage);
+  if (!tensor) {
+    return thx_storage_nbytes(self->storage) != self->nbytes ||
+           py_loan_behind(self->storage) != self->loan;
+  }
+  if (thx_tensor_rank(tensor) != self->rank ||
+      !are_equal(self->rank, self->size, thx_tensor_sizes(tensor)))
+    return true;
+  if (!tensor->storage && self->nbytes == 0) return false;
+  return py_loan_behind(tensor->storage) != self->loan || tensor->storageOffset != self->offset ||
+         !are_equal(self->rank, self->stride, thx_tensor_strides(tensor));
+}
+
+static bool write_geometry(const py_argument *self) {
+  thx_tensor_retain(self->tensor);
+  if (!self->tensor) thx_storage_retain(self->storage);
+  PyObject *changed = self->tensor ? py_new_tensor(self->tensor)
+                                   : py_new_storage((PyObject *)py_storage_type, self->storage);
+  bool written = changed && succeeded(PyObject_CallMethodObjArgs(self->library, py_names.write_back,
+                                                                 self->subject, self->parameter,
+                                                                 changed, NULL));
+  Py_XDECREF(changed);
+  return written;
+}
+
+bool py_argument_write_back(py_argument *self) {
+  if (has_new_geometry(self)) {
+    if (!write_geometry(self)) return false;
+  } else if (fingerprint(self) != self->fingerprint &&
+             !succeeded(PyObject_CallMethodObjArgs(self->library, py_names.note_write,
+                                                   self->subject, NULL))) {
+    return false;
+  }
+  return !self->offer || FIELD(FINISH) == Py_None || succeeded(PyObject_CallNoArgs(FIELD(FINISH)));
+}

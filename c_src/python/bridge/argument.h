@@ -1,0 +1,50 @@
+/* One tensor or storage argument of an extension call, from lending it to writing it back. */
+#ifndef THX_PYTHON_BRIDGE_ARGUMENT_H
+#define THX_PYTHON_BRIDGE_ARGUMENT_H
+
+#include "python/bridge/loan.h"
+
+typedef struct {
+  PyObject *given, *parameter; /* borrowed */
+  /* Set by whoever describes the argument. */
+  PyObject *subject; /* takes C's changes: `given`, or a copy that stands in for it */
+  PyObject *library; /* a Library of _bridge/_library.py */
+  PyObject *offer;   /* an Offer from Python, which keeps the two above alive, or NULL */
+  int rank;          /* -1 for a storage */
+  int64_t offset, size[THX_MAX_RANK], stride[THX_MAX_RANK];
+  /* Set by opening it. */
+  py_loan *loan;
+  thx_tensor *tensor;   /* NULL for a storage */
+  thx_storage *storage; /* as it was before the call */
+  bool is_own;          /* a th_compat object, which C gets as it is */
+  int64_t nbytes;
+  int use_count;
+  uint64_t fingerprint;
+} py_argument;
+
+/* Each of these opens the argument, or returns false after raising. Close it either way. */
+bool py_argument_open_own(py_argument *self);
+bool py_argument_open_loan(py_argument *self, const py_loan_terms *terms);
+bool py_argument_open_offer(py_argument *self);
+/* Describes a plain, contiguous torch tensor without running Python code, and gives `terms` a new
+ * reference to its storage. False, with nothing raised, for any other object. */
+bool py_torch_describe(py_argument *self, py_loan_terms *terms);
+/* The dtype that an Offer lends, or -1 if it is of a th_compat object. */
+thx_dtype py_offer_dtype(PyObject *offer);
+bool py_is_plain_torch_tensor(PyObject *object);
+/* If torch is tracing, raises or returns what to call afterwards. Otherwise returns None. */
+PyObject *py_torch_enter(PyObject *arguments);
+
+static inline void *py_argument_address(const py_argument *self) {
+  return self->tensor ? (void *)self->tensor : (void *)self->storage;
+}
+int py_argument_use_count(const py_argument *self);
+
+/* Between these two, C may free the argument too often without harm. */
+void py_argument_protect(py_argument *self);
+void py_argument_unprotect(py_argument *self);
+/* Shows on the Python object what C has done. False after raising. */
+bool py_argument_write_back(py_argument *self);
+void py_argument_close(py_argument *self);
+
+#endif

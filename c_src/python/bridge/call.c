@@ -1,0 +1,243 @@
+/* One call of an extension's function: lend the arguments, call, write back.
+ *
+ * This is the part that every call pays for. Whatever is rare is in th_compat/_bridge. */
+#include "python/bridge/argument.h"
+
+#include <stdlib.h>
+
+/* The fields of a Function, which _bridge/_call.py defines. */
+enum { FUNCTION, PARAMETERS, EXPECTED, RETURNS_STRUCT, OWN_LIBRARY, CAST };
+/* EXPECTED has a byte for each parameter: the dtype of the tensor that it takes, plus ON_CUDA. */
+enum { ON_CUDA = 64 };
+enum { FEW_ARGUMENTS = 8, RECENT_POINTERS = 251 };
+
+typedef struct {
+  PyObject *site;
+  PyObject *error_type, *error, *traceback; /* the first failure */
+  py_argument *lent;
+  Py_ssize_t count;
+} call;
+
+#define SITE(index) PyTuple_GetItem(self->site, index)
+
+/* Sets the current exception aside, so that the remaining arguments can still be written back. */
+static void set_error_aside(call *self) {
+  if (self->error_type) {
+    PyErr_Clear();
+  } else {
+    PyErr_Fetch(&self->error_type, &self->error, &self->traceback);
+  }
+}
+
+/* ---- Converting the arguments ---- */
+
+/* malloc gives the next call the same few addresses, so their cffi pointers are worth keeping. */
+static PyObject *pointer_to(call *self, void *address) {
+  static struct {
+    void *address;
+    PyObject *pointer;
+  } recent[RECENT_POINTERS];
+  size_t slot = (uintptr_t)address / sizeof(max_align_t) % RECENT_POINTERS;
+  if (recent[slot].address != address) {
+    PyObject *pointer = PyObject_CallFunction(SITE(CAST), "N", PyLong_FromVoidPtr(address));
+    if (!pointer) return NULL;
+    Py_XDECREF(recent[slot].pointer);
+    recent[slot].address = address;
+    recent[slot].pointer = pointer;
+  }
+  return Py_NewRef(recent[slot].pointer);
+}
+
+static bool is_expected(char expected, thx_dtype dtype, thx_device device) {
+  return device != THX_DEVICE_META && expected == dtype + (device >= 0 ? ON_CUDA : 0);
+}
+
+static bool is_expected_own(PyObject *given, char expected) {
+  const thx_tensor *tensor = py_is_tensor(given) ? ((py_tensor *)given)->tensor : NULL;
+  return tensor && is_expected(expected, tensor->thx_type, thx_tensor_device(tensor)) &&
+         thx_tensor_is_contiguous(tensor, THX_FORMAT_CONTIGUOUS);
+}
+
+/* An object that is passed twice is one object in C too, if both parameters take the same type. */
+static py_argument *earlier_use(call *self, PyObject *given, thx_dtype dtype) {
+  for (py_argument *each = self->lent; each < self->lent + self->count; each++) {
+    if (each->given == given && (each->is_own || each->storage->dtype == dtype)) return each;
+  }
+  return NULL;
+}
+
+/* Returns what to give cffi. */
+static PyObject *convert(call *self, PyObject *given, PyObject *parameter, char expected) {
+  py_argument *argument = &self->lent[self->count];
+  argument->given = argument->subject = given;
+  argument->parameter = parameter;
+  argument->offer = NULL, argument->loan = NULL, argument->tensor = NULL, argument->storage = NULL;
+  argument->is_own = false;
+  py_loan_terms terms = {0};
+  if (py_torch_describe(argument, &terms) && !is_expected(expected, terms.dtype, terms.device)) {
+    Py_CLEAR(terms.memory);
+  }
+  if (!terms.memory && !is_expected_own(given, expected)) {
+    PyObject *answer = PyObject_CallMethod(parameter, "offer", "(O)", given);
+    if (!answer || !Py_IS_TYPE(answer, (PyTypeObject *)py_hooks.Offer)) return answer;
+    argument->offer = answer;
+    terms.dtype = py_offer_dtype(answer);
+  }
+  py_argument *earlier = earlier_use(self, given, terms.dtype);
+  bool is_open = true;
+  if (earlier) {
+    Py_XDECREF(argument->offer);
+  } else {
+    self->count++;
+    if (!argument->offer && !terms.memory) argument->library = SITE(OWN_LIBRARY);
+    is_open = argument->offer ? py_argument_open_offer(argument)
+              : terms.memory  ? py_argument_open_loan(argument, &terms)
+                              : py_argument_open_own(argument);
+  }
+  Py_XDECREF(terms.memory);
+  return is_open ? pointer_to(self, py_argument_address(earlier ? earlier : argument)) : NULL;
+}
+
+/* The last parameter stands for all further arguments. */
+static PyObject *convert_all(call *self, PyObject *arguments) {
+  PyObject *parameters = SITE(PARAMETERS), *converted = PyTuple_New(Py_SIZE(arguments));
+  const char *expected = PyBytes_AsString(SITE(EXPECTED));
+  for (Py_ssize_t i = 0; converted && i < Py_SIZE(arguments); i++) {
+    Py_ssize_t at = thx_min(i, Py_SIZE(parameters) - 1);
+    PyObject *given = PyTuple_GetItem(arguments, i);
+    PyObject *value = PyLong_CheckExact(given) || PyFloat_CheckExact(given)
+                          ? Py_NewRef(given)
+                          : convert(self, given, PyTuple_GetItem(parameters, at), expected[at]);
+    if (!value || PyTuple_SetItem(converted, i, value)) Py_CLEAR(converted);
+  }
+  return converted;
+}
+
+/* ---- Calling ---- */
+
+typedef struct {
+  PyObject *function, *arguments, *result;
+} cffi_call;
+
+/* Enters cffi's C function directly, so that an error unwinds no frame of the interpreter. */
+static void enter_cffi(void *argument) {
+  cffi_call *self = argument;
+  PyObject *function = self->function, *arguments = self->arguments;
+  if (!PyCFunction_Check(function)) {
+    ternaryfunc call_cdata = (ternaryfunc)PyType_GetSlot(Py_TYPE(function), Py_tp_call);
+    self->result = call_cdata(function, arguments, NULL);
+    return;
+  }
+  int flags = PyCFunction_GetFlags(function);
+  if (flags == METH_O && Py_SIZE(arguments) == 1) {
+    arguments = PyTuple_GetItem(arguments, 0);
+  } else if (flags == METH_NOARGS && Py_SIZE(arguments) == 0) {
+    arguments = NULL;
+  } else if (flags != METH_VARARGS) {
+    self->result = PyObject_CallObject(function, arguments); /* refuses the argument count */
+    return;
+  }
+  self->result = PyCFunction_GetFunction(function)(PyCFunction_GetSelf(function), arguments);
+}
+
+/* A TH error becomes a plain RuntimeError, as it does in the guard of a built extension. */
+static PyObject *call_guarded(PyObject *function, PyObject *arguments) {
+  cffi_call self = {function, arguments, NULL};
+  if (thx_pcall(enter_cffi, &self) == THX_OK) return self.result;
+  /* The error skipped cffi's retaking of the GIL. This pair takes it, and keeps it. */
+  PyGILState_Ensure();
+  PyGILState_Release(PyGILState_LOCKED);
+  return py_raise(PyExc_RuntimeError, thx_error_message());
+}
+
+static PyObject *run(call *self, PyObject *converted) {
+  for (Py_ssize_t i = 0; i < self->count; i++) py_argument_protect(&self->lent[i]);
+  PyObject *result = call_guarded(SITE(FUNCTION), converted);
+  for (Py_ssize_t i = 0; i < self->count; i++) py_argument_unprotect(&self->lent[i]);
+  /* cffi itself never raises a plain RuntimeError. */
+  bool is_th_error = !result && PyErr_Occurred() == PyExc_RuntimeError;
+  PyObject *type = NULL, *message = NULL, *traceback = NULL;
+  if (is_th_error) PyErr_Fetch(&type, &message, &traceback);
+  if (PyErr_Occurred()) set_error_aside(self);
+  if (py_take_error(is_th_error)) set_error_aside(self);
+  /* Now, or a signal's handler would interrupt the writing back. */
+  if (PyErr_CheckSignals()) set_error_aside(self);
+  if (is_th_error && !PyObject_CallMethod(self->site, "fail", "(O)", message))
+    set_error_aside(self);
+  Py_XDECREF(type);
+  Py_XDECREF(message);
+  Py_XDECREF(traceback);
+  return result;
+}
+
+/* A returned pointer is a new reference, but many functions return an argument as it came. */
+static PyObject *receive(call *self, PyObject *pointer) {
+  PyObject *address = PyObject_CallMethod(self->site, "address_of", "O", pointer);
+  if (!address) return NULL;
+  void *returned = PyLong_AsVoidPtr(address);
+  for (py_argument *each = self->lent; each < self->lent + self->count; each++) {
+    if (py_argument_address(each) != returned) continue;
+    if (py_argument_use_count(each) > each->use_count) {
+      each->tensor ? thx_tensor_free(each->tensor) : thx_storage_free(each->storage);
+    }
+    return Py_DECREF(address), Py_NewRef(each->given);
+  }
+  return PyObject_CallMethod(self->site, "receive", "ON",
+                             self->count ? self->lent->library : Py_None, address);
+}
+
+static PyObject *lend_and_run(call *self, PyObject *arguments) {
+  PyObject *converted = py_loans_follow() ? convert_all(self, arguments) : NULL;
+  if (!converted) return set_error_aside(self), NULL;
+  PyObject *result = run(self, converted);
+  Py_DECREF(converted);
+  for (Py_ssize_t i = 0; i < self->count; i++) {
+    if (!py_argument_write_back(&self->lent[i])) set_error_aside(self);
+  }
+  if (!result || SITE(RETURNS_STRUCT) == Py_None) return result;
+  PyObject *received = receive(self, result);
+  Py_DECREF(result);
+  if (!received) set_error_aside(self);
+  return received;
+}
+
+/* invoke(function, arguments), where both are tuples. */
+static PyObject *invoke(PyObject *module, PyObject *const *given, Py_ssize_t given_count) {
+  PyObject *arguments = given[1], *resume_tracing = py_torch_enter(arguments);
+  if (!resume_tracing) return NULL;
+  py_argument few[FEW_ARGUMENTS];
+  call self = {.site = given[0]};
+  self.lent = Py_SIZE(arguments) <= FEW_ARGUMENTS ? few : malloc(Py_SIZE(arguments) * sizeof *few);
+  /* An outer call's guard must not catch what the Python code that runs from here raises. */
+  void *guards = thx_guard_suspend();
+  PyObject *result =
+      self.lent ? lend_and_run(&self, arguments) : (PyErr_NoMemory(), set_error_aside(&self), NULL);
+  while (self.count > 0) py_argument_close(&self.lent[--self.count]);
+  if (self.lent != few) free(self.lent);
+  py_loans_collect();
+  thx_guard_resume(guards);
+  if (resume_tracing != Py_None) {
+    PyObject *resumed = PyObject_CallNoArgs(resume_tracing);
+    resumed ? Py_DECREF(resumed) : set_error_aside(&self);
+  }
+  Py_DECREF(resume_tracing);
+  if (!self.error_type) return result;
+  Py_XDECREF(result);
+  PyErr_Restore(self.error_type, self.error, self.traceback);
+  return NULL;
+}
+
+/* call_raw(function, arguments): a function of th_compat.raw, whose TH error becomes a THError. */
+static PyObject *call_raw(PyObject *module, PyObject *const *given, Py_ssize_t given_count) {
+  PyObject *result = call_guarded(given[0], given[1]);
+  if (result || PyErr_Occurred() != PyExc_RuntimeError) return result;
+  PyErr_Clear();
+  thx_error_set(THX_ERROR_RAISED, thx_error_message());
+  return py_fail();
+}
+
+PyMethodDef py_call_functions[] = {
+    {"invoke", (PyCFunction)(void (*)(void))invoke, METH_FASTCALL, NULL},
+    {"call_raw", (PyCFunction)(void (*)(void))call_raw, METH_FASTCALL, NULL},
+    {0},
+};

@@ -1,0 +1,91 @@
+/* Reading the usual torch tensor quickly, through DLPack's C table. _bridge/_torch.py reads all
+ * the others, and all tensors of a torch that has no such table. */
+#include "python/bridge/argument.h"
+#include "python/dlpack.h"
+
+static struct {
+  PyObject *library, *tensor_type, *parameter_type, *storage_type, *is_tracing, *count_modes;
+  const dl_exchange_api *api;
+} torch;
+
+static PyObject *connect_torch(PyObject *module, PyObject *arguments) {
+  PyObject *capsule;
+  if (!PyArg_ParseTuple(arguments, "OOOOOOO", &torch.library, &torch.tensor_type,
+                        &torch.parameter_type, &torch.storage_type, &torch.is_tracing,
+                        &torch.count_modes, &capsule)) {
+    return NULL;
+  }
+  Py_INCREF(arguments); /* keeps them all for good */
+  static const char name[] = "dlpack_exchange_api";
+  const dl_exchange_api *api =
+      PyCapsule_IsValid(capsule, name) ? PyCapsule_GetPointer(capsule, name) : NULL;
+  torch.api = api && api->major == DL_MAJOR && api->describe ? api : NULL;
+  Py_RETURN_NONE;
+}
+
+PyMethodDef py_torch_functions[] = {{"connect_torch", connect_torch, METH_VARARGS, NULL}, {0}};
+
+/* Takes over `answer`. A failure counts as true, which sends the caller to Python. */
+static bool is_true(PyObject *answer) {
+  bool result = !answer || PyObject_IsTrue(answer);
+  answer ? Py_DECREF(answer) : PyErr_Clear();
+  return result;
+}
+
+PyObject *py_torch_enter(PyObject *arguments) {
+  bool may_be_tracing = torch.library && (is_true(PyObject_CallNoArgs(torch.is_tracing)) ||
+                                          is_true(PyObject_CallNoArgs(torch.count_modes)));
+  return may_be_tracing ? PyObject_CallMethod(torch.library, "leave_tracing", "(O)", arguments)
+                        : Py_NewRef(Py_None);
+}
+
+static bool read_geometry(py_argument *self, py_loan_terms *terms) {
+  dl_tensor tensor;
+  if (torch.api->describe(self->given, &tensor) || tensor.rank > THX_MAX_RANK ||
+      (tensor.rank && !tensor.stride))
+    return false;
+  terms->dtype = py_dlpack_dtype(&tensor);
+  terms->device = tensor.device_type == DL_CUDA ? tensor.device_id : THX_DEVICE_CPU;
+  /* A complex tensor may be conjugated lazily, and Python starts the backend for CUDA. */
+  if (terms->dtype == THX_DTYPE_COUNT || tensor.code == DL_COMPLEX ||
+      (tensor.device_type != DL_CPU &&
+       (tensor.device_type != DL_CUDA || !thx_backend_device_count()))) {
+    return false;
+  }
+  int64_t count = 1;
+  for (int d = (self->rank = tensor.rank) - 1; d >= 0; count *= tensor.size[d--]) {
+    if (tensor.size[d] > 1 && tensor.stride[d] != count) return false;
+    self->size[d] = tensor.size[d];
+    self->stride[d] = tensor.stride[d];
+  }
+  /* The address of an empty tensor does not tell its offset. */
+  if (count == 0) {
+    self->offset = 0;
+    return !is_true(PyObject_CallMethodObjArgs(self->given, py_names.storage_offset, NULL));
+  }
+  int64_t distance =
+      (int64_t)((uintptr_t)tensor.data + tensor.byte_offset - (uintptr_t)terms->data);
+  self->offset = distance >> thx_element_shift(terms->dtype);
+  return terms->data && !is_true(PyObject_CallMethodObjArgs(self->given, py_names.is_neg, NULL));
+}
+
+bool py_is_plain_torch_tensor(PyObject *object) {
+  PyObject *type = (PyObject *)Py_TYPE(object);
+  return type == torch.tensor_type || type == torch.parameter_type;
+}
+
+bool py_torch_describe(py_argument *self, py_loan_terms *terms) {
+  if (!torch.api || !py_is_plain_torch_tensor(self->given)) return false;
+  PyObject *storage = PyObject_CallMethodObjArgs(self->given, py_names.untyped_storage, NULL);
+  /* The storage first, because asking for its address ends any copy-on-write sharing. */
+  if (storage && (PyObject *)Py_TYPE(storage) == torch.storage_type &&
+      py_locate(storage, &terms->data, &terms->nbytes) && read_geometry(self, terms)) {
+    terms->lender = self->library = torch.library;
+    terms->memory = storage;
+    terms->key = (uintptr_t)storage; /* this torch keeps one object for each storage */
+    return true;
+  }
+  Py_XDECREF(storage);
+  PyErr_Clear();
+  return false;
+}

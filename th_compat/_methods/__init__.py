@@ -1,1 +1,0 @@
-"""The methods of Tensor, one base class per topic. th_compat._tensor joins them."""

@@ -1,0 +1,57 @@
+"""Lets `x.data` and `Variable(x)` share their shape with `x` again, as they did up to torch 1.0."""
+
+import types
+from typing import Any
+
+import torch
+
+from th_compat import _native
+from th_compat._bridge import _aliases, _torch  # noqa: F401 (it tells C what a plain tensor is)
+from th_compat._bridge._eager import keep_eager
+
+
+def link_aliases() -> None:
+    @keep_eager
+    def make_variable(cls: type, *arguments: Any, **keywords: Any) -> Any:
+        variable = type.__call__(cls, *arguments, **keywords)
+        source = arguments[0] if arguments else keywords.get("data")
+        if type(source) in (torch.Tensor, torch.nn.Parameter):
+            _native.link(source, variable, False)
+        return variable
+
+    torch.Tensor.data = _native.linking_data(_aliases.TORCH_DATA)
+    type(torch.autograd.Variable).__call__ = make_variable  # type: ignore[method-assign,assignment]
+
+
+class _SharedResize:
+    """The class shows torch's own method, so that tables for __torch_function__ still match."""
+
+    def __init__(self, original: Any) -> None:
+        self.original = original
+
+    @keep_eager
+    def __get__(self, tensor: Any, owner: type | None = None) -> Any:
+        if tensor is None:
+            return self.original
+        # Torch now refuses both, so code that does them is old. Current code may well resize a
+        # tensor whose `.data` it holds, and that is left alone.
+        is_old = _aliases.is_data(tensor) or (
+            type(tensor) in (torch.Tensor, torch.nn.Parameter)
+            and tensor.requires_grad
+            and not torch.is_grad_enabled()
+        )
+        return types.MethodType(self.resize if is_old else self.original, tensor)
+
+    @keep_eager
+    def resize(self, tensor: torch.Tensor, *arguments: Any, **keywords: Any) -> torch.Tensor:
+        if tensor.layout is not torch.strided or (tensor.requires_grad and torch.is_grad_enabled()):
+            return self.original(tensor, *arguments, **keywords)  # type: ignore[no-any-return]
+        resized = self.original(_aliases.TORCH_DATA.__get__(tensor), *arguments, **keywords)
+        if _aliases.view_of(resized) != _aliases.view_of(tensor):
+            _aliases.follow([tensor, *_aliases.twins(tensor)], resized)
+        return tensor
+
+
+def share_resizes() -> None:
+    for name in ("resize_", "resize_as_"):
+        setattr(torch.Tensor, name, _SharedResize(getattr(torch.Tensor, name)))

@@ -1,0 +1,1 @@
+"""Tensor and Storage, and the values that describe them."""
