@@ -32,7 +32,10 @@ static thx_status hold(PyObject *error) {
   /* Its traceback would keep the caller's tensors alive. */
   PyException_SetTraceback(error, Py_None);
   if (!is_refusal) has_ever_held = !PyDict_SetItemString(PyThreadState_GetDict(), HELD, error);
-  PyObject *text = is_refusal ? PyObject_Str(error) : PyObject_Repr(error);
+  PyObject *kind = PyObject_GetAttrString((PyObject *)Py_TYPE(error), "__name__");
+  PyObject *text =
+      is_refusal || !kind ? PyObject_Str(error) : PyUnicode_FromFormat("%S: %S", kind, error);
+  Py_XDECREF(kind);
   const char *message = text ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
   thx_status status = thx_error_set(is_refusal ? THX_ERROR_INVALID : THX_ERROR_MEMORY,
                                     message ? message : "Python raised an exception");
@@ -68,6 +71,10 @@ bool py_take_error(bool c_failed) {
 static PyObject *hold_error(PyObject *module, PyObject *error) {
   if (!PyExceptionInstance_Check(error)) return py_raise(PyExc_TypeError, "not an exception");
   return PyLong_FromLong(hold(error));
+}
+
+static PyObject *raise_held_error(PyObject *module, PyObject *unused) {
+  return py_take_error(true) ? NULL : Py_NewRef(Py_None);
 }
 
 static PyObject *raise_last_error(PyObject *module, PyObject *unused) { return py_fail(); }
@@ -114,6 +121,7 @@ static PyObject *get_num_threads(PyObject *module, PyObject *unused) {
 static PyMethodDef functions[] = {
     {"register", (PyCFunction)(void (*)(void))register_hooks, METH_VARARGS | METH_KEYWORDS, NULL},
     {"hold_error", hold_error, METH_O, NULL},
+    {"raise_held_error", raise_held_error, METH_NOARGS, NULL},
     {"raise_last_error", raise_last_error, METH_NOARGS, NULL},
     {"integers", integers, METH_VARARGS, NULL},
     PY_ENTRY("set_num_threads", set_num_threads,

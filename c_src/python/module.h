@@ -23,18 +23,19 @@ typedef struct {
 } py_storage;
 
 /* What the Python side hands over with register(). */
-#define PY_HOOKS(X)                                                                          \
-  X(Tensor)                                                                                  \
-  X(UntypedStorage)                                                                          \
-  X(Size) X(Refusal) X(error_classes) X(call_named) X(position) X(dtype_codes) X(dtype_code) \
-      X(device_codes) X(device_code) X(format_codes) X(format_code) X(empty_with_options)    \
+#define PY_HOOKS(X)                                                                       \
+  X(Tensor)                                                                               \
+  X(UntypedStorage)                                                                       \
+  X(Size)                                                                                 \
+  X(Refusal) X(error_classes) X(call_named) X(position) X(dtype_codes) X(dtype_code)      \
+      X(device_codes) X(device_code) X(format_codes) X(format_code) X(empty_with_options) \
           X(empty_strided_with_options) X(view_copies) X(Offer)
 /* Names that frequent calls use. */
-#define PY_NAMES(X)                                                                         \
-  X(data_ptr)                                                                               \
-  X(nbytes)                                                                                 \
-  X(untyped_storage) X(is_neg) X(storage_offset) X(grow) X(write_back) X(note_write) X(out) \
-      X(__array_struct__)
+#define PY_NAMES(X)  \
+  X(data_ptr)        \
+  X(nbytes)          \
+  X(untyped_storage) \
+  X(is_neg) X(storage_offset) X(grow) X(write_back) X(note_write) X(out) X(__array_struct__)
 #define PY_FIELD(name) PyObject *name;
 extern struct py_hooks { PY_HOOKS(PY_FIELD) } py_hooks;
 extern struct py_names { PY_NAMES(PY_FIELD) } py_names;

@@ -144,13 +144,13 @@ def test_a_refused_call_changes_nothing(name, arguments, message, device):
 
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError("no room"), KeyboardInterrupt("no room")])
-def test_an_exception_in_a_kernel_is_a_th_error(error, device, monkeypatch):
+def test_an_exception_in_a_kernel_reaches_the_caller(error, device, monkeypatch):
     def failing(*_):
         raise type(error)(*error.args)
 
     monkeypatch.setitem(_cuda_kernels.KERNELS, "neg", failing)
     result = on([9])
-    with pytest.raises(th.THError, match=f"{type(error).__name__}: no room"):
+    with pytest.raises(type(error), match="no room"):
         TH.THCudaTensor_neg(None, result, on([1, 2]))
     assert result.tolist() == [9]
 

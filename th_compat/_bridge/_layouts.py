@@ -6,7 +6,7 @@ its input's dimensions.
 
 import torch
 
-from th_compat._bridge import _aliases
+from th_compat._bridge import _aliases, _placement
 from th_compat._bridge._torch_storage import permission_to_change
 
 _current_backward = getattr(torch._C, "_current_graph_task_id", lambda: 0)
@@ -37,7 +37,7 @@ class StandIn:
     def __init__(self, original: torch.Tensor) -> None:
         self._original = original
         self._before = original.detach().clone(memory_format=torch.contiguous_format)
-        self.copy = self._before.clone()
+        self.copy = _placement.current.beside(self._before.clone(), original)
         self._view = _aliases.view_of(self.copy)
 
     def finish(self) -> None:

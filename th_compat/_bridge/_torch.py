@@ -44,7 +44,7 @@ def read_tensor(tensor: torch.Tensor, parameter: Parameter) -> Any:
         parameter.refuse(f"it is not a dense tensor with memory of its own ({error})")
     _check_memory(tensor, parameter)
     stand_in = _layouts.StandIn(tensor) if _layouts.needs_copy(tensor) else None
-    subject = _placement.current.beside(stand_in.copy, tensor) if stand_in else tensor
+    subject = stand_in.copy if stand_in else tensor
     parameter.warn_of_layout(subject.shape, subject.stride())
 
     def finish() -> None:
@@ -72,7 +72,7 @@ def read_storage(storage: Any, parameter: Parameter) -> Offer:
 
 
 def read_pointer(pointer: Any, parameter: Parameter) -> Any:
-    """`ffi.cast("THFloatTensor *", x._cdata)` now points to torch's own struct. Lend `x` instead."""
+    """`ffi.cast("THFloatTensor *", x._cdata)` now points to torch's struct, so lend `x`."""
     if ffi.typeof(pointer).kind != "pointer" or not pointer:
         return pointer
     if _first_word(address(pointer)) != _tensor_vtable():

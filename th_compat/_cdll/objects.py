@@ -18,6 +18,7 @@ from th_compat import (
     raw,
 )
 from th_compat._lib import error_message
+from th_compat._native import raise_held_error
 from th_compat.raw import ffi, lib
 
 __all__ = [
@@ -97,4 +98,5 @@ def adopt(kind: ObjectType, address: int) -> Object:
 
 def raised_error() -> THError:
     """Return the TH error that this thread's guard has just caught."""
+    raise_held_error()  # such as torch's, when a device has run out of memory
     return THError(error_message())

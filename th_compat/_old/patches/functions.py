@@ -194,7 +194,7 @@ def _mark(
 
 
 def _fit(results: list[Any], shapes: list[Any], name: str) -> list[Any]:
-    """Return one gradient for each input. Old torch took one of any shape, if the count was right."""
+    """Return a gradient for each input. Old torch took any shape that had the right count."""
     extra = results[len(shapes) :]
     if len(results) < len(shapes) or (extra and any(each is not None for each in extra)):
         raise RuntimeError(

@@ -126,12 +126,7 @@ def _wrap_backward(backward: Method) -> Method:
     return wrapper
 
 
-def _wrap_finaliser(finalise: Method) -> Method:
-    """Each call of an instance runs on a copy, whose end is not the instance's."""
-    return lambda self: None if "_th_compat_record" in vars(self) else finalise(self)
-
-
-_WRAPPERS = {"forward": _wrap_forward, "backward": _wrap_backward, "__del__": _wrap_finaliser}
+_WRAPPERS = {"forward": _wrap_forward, "backward": _wrap_backward}
 
 
 @replaces(torch.autograd.Function)
