@@ -45,7 +45,7 @@ file(GLOB shape_sources c_src/core/*.c c_src/legacy/*.c c_src/thc/*.c)
 set_source_files_properties(${shape_sources} PROPERTIES COMPILE_OPTIONS
   "-fno-tree-vectorize;$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")
 # A thousand one-line forwards, which gain nothing from the slower passes.
-file(GLOB math_forwards c_src/legacy/math.c c_src/thc/math.c)
+file(GLOB math_forwards c_src/legacy/math.c c_src/legacy/index_base.c c_src/thc/math.c)
 set_property(SOURCE ${math_forwards} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 target_link_libraries(th_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m rt)
 
@@ -57,6 +57,13 @@ target_link_libraries(TH PRIVATE th_objects)
 target_link_options(TH PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 target_include_directories(TH INTERFACE "$<BUILD_INTERFACE:${THX_PUBLIC_INCLUDES}>")
 add_library(th_compat::TH ALIAS TH)
+
+# libTH.so.0, for binaries that were built against Torch7.
+add_library(TH_torch7 SHARED c_src/torch7/plain_names.c)
+target_include_directories(TH_torch7 PRIVATE c_src)
+target_compile_options(TH_torch7 PRIVATE ${THX_WARNINGS} -fexceptions)
+target_link_libraries(TH_torch7 PRIVATE TH)
+set_target_properties(TH_torch7 PROPERTIES OUTPUT_NAME TH SUFFIX .so.0 INSTALL_RPATH $ORIGIN)
 
 include(cmake/Install.cmake)
 include(cmake/Prototypes.cmake)

@@ -13,6 +13,7 @@ endif()
 install(TARGETS TH EXPORT th_compat
         LIBRARY DESTINATION ${libdir}
         INCLUDES DESTINATION ${includedir} ${includedir}/TH ${includedir}/THC)
+install(TARGETS TH_torch7 LIBRARY DESTINATION ${libdir})
 install(DIRECTORY c_src/include/ ${PROJECT_BINARY_DIR}/include/ DESTINATION ${includedir})
 install(FILES cdef/thx_core.h cdef/thx_untyped.h DESTINATION ${includedir})
 

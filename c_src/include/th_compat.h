@@ -31,6 +31,13 @@
 /* An array that the call uses up to this many elements of, and does not keep. */
 #define THX_LENGTH(count) THX_MARK(length(count))
 
+/* The element of Char, which is signed even where plain char is not. */
+#ifdef __CHAR_UNSIGNED__
+#define THX_CHAR signed char
+#else
+#define THX_CHAR char
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -16,5 +16,6 @@ thx_wide thx_legacy_math(const thx_request *request, const char *function) {
     thx_wide answer = THX_MATH_CALL(THX_REAL_DTYPE, name, __VA_ARGS__); \
     return (type)THX_WIDE_AS(type, answer);                             \
   }
+#define THX_WITHOUT_INDEXED
 #include "TH/generic/THTensorMath.h"
 #include "TH/THGenerateAllTypes.h"

@@ -13,6 +13,11 @@ foreach(function malloc calloc realloc aligned_alloc posix_memalign)
   target_link_options(th_checked PUBLIC LINKER:--wrap=${function} LINKER:-u,__wrap_${function})
 endforeach()
 
+# NumPy's LAPACK, which has 64-bit integers, so that the tests need no other.
+find_package(Python REQUIRED COMPONENTS Interpreter)
+file(GLOB numpy_lapack ${Python_SITEARCH}/numpy.libs/*openblas*)
+set_source_files_properties(check.c PROPERTIES COMPILE_DEFINITIONS NUMPY_LAPACK="${numpy_lapack}")
+
 foreach(program ${programs})
   get_filename_component(name ${program} NAME_WE)
   add_executable(${name} ${program})
@@ -20,5 +25,12 @@ foreach(program ${programs})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
+
+find_library(system_lapack NAMES liblapack.so.3)
+if(system_lapack)
+  add_test(NAME test_lapack_of_the_system COMMAND test_lapack)
+  set_tests_properties(test_lapack_of_the_system PROPERTIES
+    ENVIRONMENT TH_COMPAT_LAPACK=${system_lapack})
+endif()
 
 add_subdirectory(any_call)

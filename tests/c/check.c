@@ -17,6 +17,10 @@ static struct {
 static int test_count;
 static const char *running = "";
 
+__attribute__((constructor)) static void choose_lapack(void) {
+  setenv("TH_COMPAT_LAPACK", NUMPY_LAPACK, 0);
+}
+
 void check_add(const char *name, void (*test)(void)) {
   CHECK(test_count < MAX_TESTS);
   tests[test_count].name = name;

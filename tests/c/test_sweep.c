@@ -34,6 +34,11 @@ static thx_tensor *filled(const parameter *self, call_theme theme, int rank) {
       OWN(thx_tensor_empty(dtype, self->is_cuda ? 0 : THX_DEVICE_CPU, rank ? rank : 1, size, 0));
   bool is_real = dtype == THX_DTYPE_Float || dtype == THX_DTYPE_Double || dtype == THX_DTYPE_Half;
   CHECK_OK(thx_tensor_fill(t, THX_DTYPE_Double, &(double){is_real ? 0.5 : 1}, NULL));
+  if (is_real && (rank == 2 || rank == 3)) { /* so that LAPACK finds it positive definite */
+    thx_tensor *diagonal = thx_tensor_diagonal(t, 0, -2, -1);
+    CHECK_OK(thx_tensor_fill(diagonal, THX_DTYPE_Double, &(double){1}, NULL));
+    thx_tensor_free(diagonal);
+  }
   return t;
 }
 
@@ -53,7 +58,7 @@ static thx_storage *make_storage(const parameter *self, call_theme theme) {
 }
 
 static int64_t make_integer(const parameter *self, call_theme theme) {
-  if (is_named(self, "trans")) return ONE_OF(char, 'n', 't');
+  if (is_named(self, "lwork")) return ONE_OF(int, -1, 8 * SIDE);
   if (is_named(self, "device")) return ONE_OF(int, THX_DEVICE_CPU, 0);
   if (is_named(self, "rank") || is_named(self, "nDimension")) return theme.rank;
   if (is_named(self, "ld")) return SIDE;
@@ -75,6 +80,12 @@ static void make_arguments(const function *self, argument *arguments) {
     switch (each->kind) {
       case ARG_INTEGER:
         value->integer = make_integer(each, theme);
+        break;
+      case ARG_LETTER:
+        value->integer = each->letters[pick((int)strlen(each->letters))];
+        break;
+      case ARG_OPTION:
+        value->pointer = (char *)each->letters + pick((int)strlen(each->letters));
         break;
       case ARG_REAL:
         value->real_value = ONE_OF(double, 0, 0.5, 1, 2, 3);
@@ -140,6 +151,7 @@ TEST(every_function_survives_failed_allocations_and_null) {
     random_state = 1;
     for (int attempt = 0; attempt < MAX_ATTEMPTS && successes < SUCCESSES_WANTED; attempt++) {
       argument arguments[MAX_PARAMETERS];
+      any_call_reset_file();
       make_arguments(self, arguments);
       if (call_without_memory(self, arguments) && ++successes == 1)
         call_with_nulls(self, arguments);

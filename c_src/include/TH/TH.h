@@ -9,8 +9,12 @@
 #include "THTensor.h"
 #include "THTensorDimApply.h"
 #include "THBlas.h"
+#include "THLapack.h"
 #include "THVector.h"
 #include "THLogAdd.h"
 #include "THMath.h"
+#include "THFile.h"
+#include "THDiskFile.h"
+#include "THMemoryFile.h"
 
 #endif

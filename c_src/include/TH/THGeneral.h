@@ -34,7 +34,7 @@
 #define M_PI 3.14159265358979323846
 #endif
 
-/* Index tensors count from 0, as in PyTorch's build of TH. Lua's counted from 1. */
+/* Index tensors count from 0, as in PyTorch. Define this as 1 to count as Lua's Torch7 did. */
 #ifndef TH_INDEX_BASE
 #define TH_INDEX_BASE 0
 #endif

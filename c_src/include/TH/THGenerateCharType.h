@@ -1,10 +1,7 @@
-/* Includes TH_GENERIC_FILE for Char, which is signed even where plain char is not. */
+/* Includes TH_GENERIC_FILE for Char. */
+#include "../th_compat.h"
 #define Real Char
-#ifdef __CHAR_UNSIGNED__
-#define real signed char
-#else
-#define real char
-#endif
+#define real THX_CHAR
 #define accreal long
 #define THInf SCHAR_MAX
 #define TH_REAL_IS_CHAR

@@ -21,6 +21,7 @@ typedef thx_tensor THRealTensor;
 #include "THTensorMacros.h"
 #include "THTensorApply.h"
 #include "THTensorMath.h"
+#include "THTensorConv.h"
 #include "thx_torch_0_4.h"
 
 #endif

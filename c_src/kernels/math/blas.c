@@ -1,16 +1,14 @@
-/* Finding a BLAS at run time, and calling it. gemm is all that is needed from one. */
-#include <dlfcn.h>
+/* Matrix products through a BLAS. gemm is all that is needed from one. */
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/math/gemm.h"
+#include "kernels/math/provider.h"
 
-/* Fortran's convention. On a little-endian machine, one int64_t reads as either width of integer.
- */
+/* Fortran's convention: arguments by address, and then the length of each string. */
 typedef void (*gemm_function)(const char *transpose_a, const char *transpose_b, const int64_t *m,
                               const int64_t *n, const int64_t *k, const void *alpha, const void *a,
                               const int64_t *lda, const void *b, const int64_t *ldb,
@@ -18,83 +16,31 @@ typedef void (*gemm_function)(const char *transpose_a, const char *transpose_b, 
                               size_t b_length);
 
 static struct {
+  thx_provider provider;
   gemm_function sgemm, dgemm;
   char failure[512];
 } blas;
 
-/* NumPy's and SciPy's builds of OpenBLAS rename their symbols. */
-static bool take_symbols(void *library) {
-  static const char *const names[][2] = {{"sgemm_", "dgemm_"},
-                                         {"sgemm_64_", "dgemm_64_"},
-                                         {"scipy_sgemm_", "scipy_dgemm_"},
-                                         {"scipy_sgemm_64_", "scipy_dgemm_64_"}};
-  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-    void *sgemm = dlsym(library, names[i][0]), *dgemm = dlsym(library, names[i][1]);
-    if (!sgemm || !dgemm) continue;
-    blas.sgemm = (gemm_function)sgemm;
-    blas.dgemm = (gemm_function)dgemm;
-    return true;
-  }
-  return false;
-}
-
-/* A library that serves stays open for good. */
-static bool try_library(const char *name, int flags) {
-  void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL | flags);
-  if (library && take_symbols(library)) return true;
-  if (library) dlclose(library);
-  return false;
-}
-
-typedef struct {
-  const char *word;
-  int skip; /* matches to pass over */
-  char path[PATH_MAX];
-} search;
-
-/* Only copies the name: dlopen under the loader's list lock could deadlock with another thread. */
-static int match_loaded(struct dl_phdr_info *info, size_t size, void *context) {
-  search *wanted = context;
-  const char *file = strrchr(info->dlpi_name, '/');
-  (void)size;
-  if (!file || !strstr(file, wanted->word) || wanted->skip-- > 0) return 0;
-  snprintf(wanted->path, sizeof wanted->path, "%s", info->dlpi_name);
-  return 1;
-}
-
-/* Python loads its modules' libraries privately, so they are found by their file names. */
-static bool try_loaded(const char *word) {
-  for (int skip = 0;; skip++) {
-    search wanted = {word, skip, ""};
-    if (!dl_iterate_phdr(match_loaded, &wanted)) return false;
-    if (try_library(wanted.path, RTLD_NOLOAD)) return true;
-  }
-}
-
 static void find_blas(void) {
-  static const char *const loaded[] = {"libtorch_cpu", "libmkl_rt", "blas"};
-  static const char *const installed[] = {"libopenblas.so.0", "libmkl_rt.so", "libblas.so.3"};
+  static const char *const routines[] = {"gemm", NULL};
   const char *choice = secure_getenv("TH_COMPAT_BLAS");
-  if (choice && *choice) {
-    if (strcmp(choice, "none") == 0 || try_library(choice, 0)) return;
+  if (!choice || !*choice) {
+    if (!thx_provider_search(&blas.provider, routines)) return;
+  } else if (strcmp(choice, "none") == 0) {
+    return;
+  } else if (!thx_provider_open(&blas.provider, routines, choice)) {
     snprintf(blas.failure, sizeof blas.failure,
              "TH_COMPAT_BLAS is '%.300s', which is not a library that loads and has sgemm_ and "
              "dgemm_: correct it, unset it, or set it to 'none'",
              choice);
     return;
   }
-  for (size_t i = 0; i < sizeof loaded / sizeof *loaded; i++) {
-    if (try_loaded(loaded[i])) return;
-  }
-  if (take_symbols(RTLD_DEFAULT)) return;
-  for (size_t i = 0; i < sizeof installed / sizeof *installed; i++) {
-    if (try_library(installed[i], 0)) return;
-  }
+  blas.sgemm = (gemm_function)thx_provider_routine(&blas.provider, THX_DTYPE_Float, "gemm");
+  blas.dgemm = (gemm_function)thx_provider_routine(&blas.provider, THX_DTYPE_Double, "gemm");
 }
 
 static bool is_blas_type(thx_dtype dtype) {
-  return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ &&
-         (dtype == THX_DTYPE_Float || dtype == THX_DTYPE_Double);
+  return dtype == THX_DTYPE_Float || dtype == THX_DTYPE_Double;
 }
 
 thx_status thx_gemm_prepare(thx_dtype dtype) {
@@ -135,7 +81,9 @@ bool thx_gemm_with_blas(const thx_product *product) {
   float narrow[] = {(float)product->alpha.floating, (float)product->beta.floating};
   const void *alpha = is_float ? (const void *)&narrow[0] : &product->alpha;
   const void *beta = is_float ? (const void *)&narrow[1] : &product->beta;
+  thx_thread_counts saved = thx_provider_enter(&blas.provider);
   (is_float ? blas.sgemm : blas.dgemm)(layout_a, layout_b, &c.rows, &c.columns, &a.columns, alpha,
                                        a.data, &lda, b.data, &ldb, beta, c.data, &ldc, 1, 1);
+  thx_provider_leave(&blas.provider, saved);
   return true;
 }

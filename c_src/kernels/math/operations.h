@@ -18,6 +18,9 @@
 /* Along one dimension, and over all elements. */
 #define THX_REDUCTION(X, name, variant) \
   X(name, reduce, variant, "T<T") X(name##all, reduce_all, variant, "<T")
+#define THX_CONVOLUTION(X, name)                     \
+  X(conv2D##name, conv2D, THX_PLANES_##name, "T<TT") \
+  X(conv3D##name, conv3D, THX_PLANES_##name, "T<TT")
 
 #define THX_OPERATIONS(X)                                                                     \
   THX_MAP1(X, add, add) THX_MAP2(X, cadd, add_scaled) THX_MAP1(X, add_scaled, add_scaled)     \
@@ -72,6 +75,18 @@
   X(addr, product, THX_OUTER, "T<TTT") X(addbmm, product, THX_SUMMED_MM, "T<TTT")             \
   X(baddbmm, product, THX_BATCHED_MM, "T<TTT")                                                \
   X(cross, cross, 0, "T<TT") X(match, match, 0, "T<TT")                                       \
+                                                                                              \
+  X(gesv, gesv, 0, "TT<TT") X(trtrs, trtrs, 0, "TT<TT") X(gels, gels, 0, "TT<TT")             \
+  X(potrs, potrs, 0, "T<TT") X(getri, getri, 0, "T<T") X(potri, potri, 0, "T<T")              \
+  X(btrifact, btrifact, 0, "TII<T") X(btrisolve, btrisolve, 0, "T<TTI")                       \
+  X(syev, syev, 0, "TT<T") X(geev, geev, 0, "TT<T")                                           \
+  X(gesvd, gesvd, 0, "TTT<T") X(gesvd2, gesvd, 0, "TTTT<T")                                   \
+  X(potrf, potrf, 0, "T<T") X(pstrf, pstrf, 0, "TI<T") X(qr, qr, 0, "TT<T")                   \
+  X(geqrf, geqrf, 0, "TT<T") X(orgqr, orgqr, 0, "T<TT") X(ormqr, ormqr, 0, "T<TTT")           \
+                                                                                              \
+  THX_CONVOLUTION(X, mul) THX_CONVOLUTION(X, cmul) THX_CONVOLUTION(X, ger)                    \
+  THX_CONVOLUTION(X, mv) THX_CONVOLUTION(X, Revger)                                           \
+  X(conv2Dmm, conv2D, THX_PLANES_mm, "T<TT") X(conv2DRevgerm, conv2D, THX_PLANES_Revgerm, "T<TT") \
                                                                                               \
   X(zeros, constant, 0, "T<") X(zerosLike, constant, 0, "T<T")                                \
   X(ones, constant, 1, "T<") X(onesLike, constant, 1, "T<T")                                  \

@@ -19,6 +19,12 @@ typedef union {
 
 enum { THX_MAX_OUTPUTS = 4 };
 
+/* What LAPACK and the convolutions take beside tensors. Only a string's first letter counts. */
+typedef struct {
+  const char *letters[3];
+  int64_t steps[3]; /* in depth, rows and columns */
+} thx_options;
+
 /* TH/generic/THTensorMathTable.h shows which fields each operation reads. */
 typedef struct {
   thx_op op;
@@ -32,7 +38,7 @@ typedef struct {
   bool flag;        /* biased, descending, accumulate or with replacement */
   bool from_one;    /* index tensors count from 1, as in Lua */
   int64_t count[2]; /* k, n, a number of bins, a diagonal, or the length of `list` */
-  const void *list; /* int64_t sizes, the thx_tensor pointers of catArray, or option strings */
+  const void *list; /* int64_t sizes, the thx_tensor pointers of catArray, or thx_options */
   struct THGenerator *generator;
 } thx_request;
 

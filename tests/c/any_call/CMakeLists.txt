@@ -1,4 +1,3 @@
-find_package(Python REQUIRED COMPONENTS Interpreter)
 thx_list_prototypes()
 add_custom_command(
   OUTPUT table.c

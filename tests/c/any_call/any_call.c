@@ -16,6 +16,13 @@ static thx_status transfer(void *context, thx_device to_device, void *to, thx_de
 
 static THCState state;
 static THGenerator *generator;
+static THFile *file;
+
+void any_call_reset_file(void) {
+  THFile_free(file);
+  file = THMemoryFile_new("rw");
+  THFile_quiet(file);
+}
 
 void any_call_setup(void) {
   if (generator) return;
@@ -32,6 +39,8 @@ void *any_context(argument_kind kind) {
   switch (kind) {
     case ARG_STATE:
       return &state;
+    case ARG_FILE:
+      return file;
     case ARG_GENERATOR:
       return generator;
     case ARG_ALLOCATOR:

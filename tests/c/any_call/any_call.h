@@ -1,5 +1,5 @@
-/* Calls any public tensor, storage or BLAS function, from a table derived from the headers. A new
- * function is thereby swept and fuzzed with no test written for it. */
+/* Calls any public tensor, storage, BLAS, LAPACK or file function, from a table derived from the
+ * headers. A new function is thereby swept and fuzzed with no test written for it. */
 #ifndef THX_TESTS_ANY_CALL_H
 #define THX_TESTS_ANY_CALL_H
 
@@ -12,7 +12,10 @@ enum { ANY_DTYPE = -1, MAX_PARAMETERS = 20, ARRAY_LENGTH = 256 };
 typedef enum {
   ARG_NOTHING,
   ARG_INTEGER,
+  ARG_LETTER,
   ARG_REAL,
+  ARG_OPTION,
+  ARG_FILE,
   ARG_TENSOR,
   ARG_TENSORS,
   ARG_STORAGE,
@@ -29,6 +32,7 @@ typedef struct {
   argument_kind kind;
   thx_dtype dtype;
   bool is_cuda;
+  const char *letters; /* for a letter, and for an option, which points to one */
 } parameter;
 
 typedef union {
@@ -52,7 +56,9 @@ extern const int function_count;
 
 /* Registers two cuda devices whose memory is the host's, and makes what any_context gives. */
 void any_call_setup(void);
-/* The argument for a state, a generator or an allocator; NULL for any other kind. */
+/* Replaces the memory file by an empty one. */
+void any_call_reset_file(void);
+/* The argument for a state, a file, a generator or an allocator; NULL for any other kind. */
 void *any_context(argument_kind kind);
 
 /* Makes the call with allocations failing from the `nth` on, and returns whether it succeeded. If

@@ -5,7 +5,11 @@ import re
 import sys
 from pathlib import Path
 
-COVERED = re.compile(r"(TH\w*?(Tensor|Storage|Blas)|thx_tensor|thx_storage)_(?P<verb>\w+)")
+COVERED = re.compile(
+    r"(TH\w*?(Tensor|Storage|Blas|Lapack)|THFile|thx_tensor|thx_storage)_(?P<verb>\w+)"
+)
+# All calls share one memory file, which must stay open and quiet. test_files.c calls these.
+LEFT_OUT_FOR_FILES = {"THFile_close", "THFile_free", "THFile_pedantic", "THFile_readStringRaw"}
 # These need files, foreign memory, a saved state or an undo. Other tests call them.
 LEFT_OUT = re.compile(
     r"setFlag|clearFlag|newWithMapping|checkGPU|setRNGState|pin|unpin|wrap|rebind|.gemmBatched"
@@ -31,11 +35,19 @@ ELEMENTS = {
 }
 SPECIAL = {
     "THCState*": "STATE",
+    "THFile__*": "FILE",
     "THGenerator*": "GENERATOR",
     "THAllocator*": "ALLOCATOR",
     "_THCDeviceAllocator*": "DEVICE_ALLOCATOR",
     "THIntArrayRef": "LIST_REF",
     "thx_host_lock*": "NOTHING",
+}
+# The letters to try for each option. Some functions refuse some of them.
+OPTIONS = {
+    **dict.fromkeys(("trans", "transa", "transb"), "ntNT"),
+    **dict.fromkeys(("jobz", "jobvl", "jobvr"), "NV"),
+    **dict.fromkeys(("jobu", "jobvt"), "ASNO"),
+    **{"uplo": "UL", "diag": "NU", "side": "LR", "vf": "VF", "xc": "XC"},
 }
 
 
@@ -51,13 +63,16 @@ def describe(name, spelling):
         kind = found["kind"].upper() + "S" * (len(found["stars"]) - 1)
         if found["type"] or is_cuda:
             dtype = f"THX_DTYPE_{found['type'] or 'Float'}"
+    elif name in OPTIONS and spelling in ("char", "char*"):
+        kind = "OPTION" if spelling == "char*" else "LETTER"
+        return f'{{"{name}", ARG_{kind}, ANY_DTYPE, 0, "{OPTIONS[name]}"}}'
     elif name == "context":
         kind = "NOTHING"
     elif not kind and spelling.endswith("*"):
         kind, dtype = "ARRAY", f"THX_DTYPE_{ELEMENTS[spelling[:-1]]}"
     elif not kind:
         kind = "REAL" if is_real(spelling) else "INTEGER"
-    return f'{{"{name}", ARG_{kind}, {dtype}, {int(is_cuda)}}}'
+    return f'{{"{name}", ARG_{kind}, {dtype}, {int(is_cuda)}, NULL}}'
 
 
 def plain(spelling):
@@ -86,7 +101,7 @@ def main(prototypes, output):
         "functions"
     ].items():
         found = COVERED.fullmatch(name)
-        if not found or LEFT_OUT.fullmatch(found["verb"]):
+        if not found or LEFT_OUT.fullmatch(found["verb"]) or name in LEFT_OUT_FOR_FILES:
             continue
         signature = plain(result), tuple(plain(spelling) for _, spelling in parameters)
         caller = thunks.setdefault(signature, f"call_{len(thunks)}")

@@ -199,6 +199,14 @@ static void read_arguments(machine *self, const function *called, argument *argu
         value->integer =
             i > 0 && each[-1].kind == ARG_TENSORS ? (int)(byte(self) % 6) - 1 : integer(self);
         break;
+      case ARG_LETTER:
+      case ARG_OPTION: { /* now and then the 0 that ends the letters, which no function takes */
+        unsigned choice = byte(self), count = (unsigned)strlen(each->letters);
+        const char *letter = each->letters + (choice < 250 ? choice % count : count);
+        *value = each->kind == ARG_LETTER ? (argument){.integer = *letter}
+                                          : (argument){.pointer = (void *)letter};
+        break;
+      }
       case ARG_REAL:
         value->real_value = real_number(self);
         break;
@@ -258,6 +266,7 @@ static void step(machine *self) {
 void run_program(const uint8_t *bytes, size_t count) {
   machine self = {.next = bytes, .end = bytes + count};
   any_call_setup();
+  any_call_reset_file();
   check_memory_limit(8 * MAX_BYTES);
   THRandom_manualSeed(any_context(ARG_GENERATOR), 1);
   self.dtype = (thx_dtype)(byte(&self) % (THX_DTYPE_COUNT + 4));

@@ -15,6 +15,10 @@
 
 #include "THTensorMathTable.h"
 #include "THTensorRandomTable.h"
+#include "THTensorConvTable.h"
+#ifdef THX_MATH_FLOATING
+#include "THTensorLapackTable.h"
+#endif
 
 #ifdef TH_REAL_IS_BYTE
 // clang-format off

@@ -29,15 +29,6 @@
   THX_MATH(name, (THX_T *result, THX_T *a, int dim, int biased, int keepdim),            \
            OUT(result), IN(a), .dim = dim, .flag = biased, .keepdim = keepdim)           \
   THX_MATH_VALUE(accreal, name##all, (THX_T *a, int biased), IN(a), .flag = biased)
-#define THX_MATH_INDEXED_READ(name)                                                      \
-  THX_MATH(name, (THX_T *result, THX_T *source, int dim, THX_LONG *index),               \
-           OUT(result), IN(index, source), .dim = dim)
-#define THX_MATH_INDEXED_WRITE(name)                                                     \
-  THX_MATH(name, (THX_T *self, int dim, THX_LONG *index, THX_T *source),                 \
-           OUT(self), IN(index, source), .dim = dim)
-#define THX_MATH_INDEXED_FILL(name)                                                      \
-  THX_MATH(name, (THX_T *self, int dim, THX_LONG *index, real value),                    \
-           OUT(self), IN(index), VALUES(value), .dim = dim)
 /* result = beta * base + alpha * (a times b). With a beta of 0, base gives only the shape. */
 #define THX_MATH_PRODUCT(name)                                                           \
   THX_MATH(name, (THX_T *result, real beta, THX_T *base, real alpha, THX_T *a, THX_T *b), \
@@ -97,10 +88,12 @@ THX_MATH(topk,
 
 /* ---- Indices and masks ---- */
 
-THX_MATH_INDEXED_READ(indexSelect) THX_MATH_INDEXED_READ(gather)
-THX_MATH_INDEXED_WRITE(indexCopy) THX_MATH_INDEXED_WRITE(scatter)
-THX_MATH_INDEXED_WRITE(indexAdd) THX_MATH_INDEXED_WRITE(scatterAdd)
-THX_MATH_INDEXED_FILL(indexFill) THX_MATH_INDEXED_FILL(scatterFill)
+/* legacy/index_base.c defines these, so legacy/math.c leaves them out. */
+#ifndef THX_WITHOUT_INDEXED
+#define THX_INDEXED(name, parameters, arguments, ...) THX_MATH(name, parameters, __VA_ARGS__)
+#include "THTensorIndexTable.h"
+#undef THX_INDEXED
+#endif
 THX_MATH(take, (THX_T *result, THX_T *source, THX_LONG *index), OUT(result), IN(index, source))
 THX_MATH(put, (THX_T *self, THX_LONG *index, THX_T *source, int accumulate),
          OUT(self), IN(index, source), .flag = accumulate)
@@ -135,10 +128,6 @@ THX_MATH(range, (THX_T *result, accreal start, accreal stop, accreal step),
          OUT(result), VALUES(start, stop, step))
 THX_MATH(arange, (THX_T *result, accreal start, accreal stop, accreal step),
          OUT(result), VALUES(start, stop, step))
-/* A dim of -1 or -2 means the last. Empty tensors are skipped. */
-THX_MATH(cat, (THX_T *result, THX_T *a, THX_T *b, int dim), OUT(result), IN(a, b), .dim = dim)
-THX_MATH(catArray, (THX_T *result, THX_LENGTH(length) THX_T **tensors, int length, int dim),
-         OUT(result), .list = tensors, .count = {length}, .dim = dim)
 
 #ifdef THX_MATH_FLOATING
 THX_MATH_UNARY(cinv) THX_MATH_UNARY(sqrt) THX_MATH_UNARY(rsqrt) THX_MATH_UNARY(sigmoid)
