@@ -12,9 +12,21 @@ import footprint
 import python_api
 import report
 from c_api import CApi
+from families import Families
 from timing import Figures, Table, best_of
 
-GROUPS = ("c", "growth", "math", "python", "extension", "copy", "threads", "footprint", "scaling")
+GROUPS = (
+    "c",
+    "growth",
+    "math",
+    "families",
+    "python",
+    "extension",
+    "copy",
+    "threads",
+    "footprint",
+    "scaling",
+)
 SECONDS_PER_ROW = 0.1
 
 
@@ -36,10 +48,16 @@ def parse_arguments() -> argparse.Namespace:
 
 def measure(arguments: argparse.Namespace) -> Iterator[Table | Figures]:
     c_api = cache(lambda: CApi(arguments.torch7))
+    families = cache(lambda: Families(arguments.torch7))
     races: dict[str, list[Callable[[float], Table]]] = {
         "c": [lambda seconds: c_api().calls(seconds)],
         "growth": [lambda seconds: c_api().growth(seconds)],
         "math": [lambda seconds: c_api().math(seconds)],
+        "families": [
+            lambda seconds: families().convolutions(seconds),
+            lambda seconds: families().lapack(seconds),
+            lambda seconds: families().files(seconds),
+        ],
         "python": [python_api.calls],
         "extension": [python_api.extension_call],
         "copy": [partial(copies.copies, size, 1) for size in copies.SIZES],

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -216,3 +217,26 @@ int main(void) {
 def test_real_defined_first_and_reductions_without_keepdim(tmp_path, compiler):
     output = build_and_run(tmp_path, compiler, OLD_SPELLINGS, *STRICT, "-O2")
     assert output == "[2 x 1] 12 [2] [1 x 3] 15 [2 x 1] 7 [3] 3.5"
+
+
+def test_the_version_macros(tmp_path):
+    source = """#include <TH/TH.h>
+    int main(void) {
+      printf("%s %d.%d.%d", THX_VERSION, THX_VERSION_MAJOR, THX_VERSION_MINOR, THX_VERSION_PATCH);
+    }"""
+    assert build_and_run(tmp_path, "cc -xc", source).split() == [version("th_compat")] * 2
+
+
+def test_char_is_signed_where_plain_char_is_not(tmp_path):
+    source = """#include <TH/TH.h>
+    int main(void) {
+      THCharTensor *t = THCharTensor_newWithSize1d(1);
+      THCharTensor_fill(t, -1);
+      printf("%d %d %d", t->storage->data[0], THCharTensor_get1d(t, 0), THCharTensor_maxall(t));
+    }"""
+    assert build_and_run(tmp_path, "cc -xc", source, "-funsigned-char") == "-1 -1 -1"
+
+
+def test_th_h_brings_the_scalar_functions(tmp_path):
+    source = '#include <TH/TH.h>\nint main(void) { printf("%g", TH_sigmoid(0)); }'
+    assert build_and_run(tmp_path, "cc -xc", source, *STRICT) == "0.5"

@@ -136,7 +136,7 @@ C = [
     ("void f() { THFloatTensor_frobnicate(t); }", "missing_name", True),
     ("void f() { return THTensor_(frobnicate)(t); }", "missing_name", True),
     ("void f() { THByteTensor_sqrt(t, t); }", "missing_name", True),
-    ("void f(THDiskFile *file);", "missing_name", True),
+    ("void f(THNoSuchFile *file);", "missing_name", True),
     ("#define CALL(x) TH_NO_SUCH_MACRO(x)", "missing_name", True),
     ("#include <ATen/ATen.h>", "missing_header", True),
     ('#include "THNN.h"', "missing_header", True),
