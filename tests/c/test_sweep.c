@@ -46,7 +46,7 @@ static thx_tensor *make_tensor(const parameter *self, call_theme theme, thx_tens
   bool can_alias = earlier && (self->dtype == ANY_DTYPE || self->dtype == earlier->thx_type) &&
                    self->is_cuda == (thx_tensor_device(earlier) >= 0);
   thx_tensor *t =
-      can_alias && pick(4) == 0 ? earlier : filled(self, theme, pick(3) ? theme.rank : pick(5));
+      can_alias && pick(4) == 0 ? earlier : filled(self, theme, pick(3) ? theme.rank : pick(6));
   return pick(4) ? t : OWN(thx_tensor_transpose(t, 0, -1));
 }
 

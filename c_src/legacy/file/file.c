@@ -1,6 +1,7 @@
 /* The functions that work on any THFile. */
 #include "legacy/file/file.h"
 
+#include "core/heap.h"
 #include "TH/THDiskFile.h"
 #include "TH/THMemoryFile.h"
 
@@ -167,10 +168,11 @@ static thx_status read_string(THFile *self, const char *format, char **result, s
   size_t length = 0, room = 0;
   bool has_newline = false;
   while (length == room && !has_newline) {
-    char *grown = realloc(text, room = 2 * room + 256);
+    room = 2 * room + 256;
+    char *grown = thx_heap_reallocate(text, (int64_t)room);
     if (!grown) {
       while (length > 0) self->medium->unget(self, (unsigned char)text[--length]);
-      free(text);
+      thx_heap_free(text);
       return thx_fail_allocation(room);
     }
     text = grown;
@@ -178,7 +180,7 @@ static thx_status read_string(THFile *self, const char *format, char **result, s
     if (format[1] == 'a') length += self->medium->read(self, text + length, room - length);
   }
   if (length == 0 && !has_newline) {
-    free(text);
+    thx_heap_free(text);
     return thx_file_fail("read error: read 0 blocks instead of 1");
   }
   text[length] = 0;
