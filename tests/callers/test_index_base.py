@@ -132,7 +132,7 @@ int main(void) {
 def test_the_limits_of_base_1(tmp_path, flags, compiler):
     program = compile_to(tmp_path / "limits", HEADER + LIMITS, *flags[1], compiler=compiler)
     too_low, too_high, joined, no_dimension, _ = subprocess.check_output(program).split(b"|")
-    assert b"index 0" in too_low and b"index 4" in too_high
+    assert b"out of range: 0" in too_low and b"out of range: 4" in too_high
     assert joined == b"[3 x 2]" and b"invalid dimension 0" in no_dimension
 
 

@@ -22,7 +22,9 @@ def test_the_public_surface_is_the_recorded_one(name):
 def test_the_library_exports_what_the_headers_declare_and_no_more():
     exported = surface.exported_symbols()
     assert prototypes().keys() <= exported
-    variables = exported - prototypes().keys() - {"thx_private_guarded_ffi"}
+    variables = (
+        exported - prototypes().keys() - {"thx_private_guarded_ffi", "thx_private_note_torch7"}
+    )
     assert variables and all(re.fullmatch(r"TH\w+", name) for name in variables)
 
 
