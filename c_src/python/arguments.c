@@ -1,5 +1,5 @@
 /* Reading the arguments of a call, and making tuples of integers. */
-#include "python/module.h"
+#include "python/arguments.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@ static bool read_int64(PyObject *object, PyObject *overflow_class, int64_t *valu
   return !PyErr_Occurred();
 }
 
-static bool read_integer(PyObject *object, const char *name, int64_t *value) {
+bool py_read_integer(PyObject *object, const char *name, int64_t *value) {
   if (THX_UNLIKELY(!PyLong_CheckExact(object))) {
     if (PyBool_Check(object)) return py_raise(PyExc_TypeError, "expected an integer, not a bool");
     if (PyUnicode_Check(object) && !strcmp(name, "dim")) {
@@ -62,7 +62,7 @@ bool py_read_list(PyObject *object, const char *what, py_list *list) {
   return true;
 }
 
-static bool read_spread(PyObject *const *items, Py_ssize_t count, const char *what, py_list *list) {
+bool py_read_spread(PyObject *const *items, Py_ssize_t count, const char *what, py_list *list) {
   if (!set_count(list, count, what)) return false;
   for (Py_ssize_t i = 0; i < count; i++) {
     if (!read_entry(items[i], what, &list->values[i])) return false;
@@ -110,12 +110,25 @@ PyObject *py_int_tuple(int count, const int64_t *values, bool is_size) {
 
 /* ---- Signatures ---- */
 
-/* `known` has the usual spellings of a dtype, a device or a format, and `find` reads any other. */
-static bool read_code(PyObject *spelling, PyObject *known, PyObject *find, int64_t *value) {
-  PyObject *code = PyDict_GetItemWithError(known, spelling);
-  if (code) return *value = PyLong_AsLong(code), true;
+bool py_read_code(PyObject *spelling, char kind, int64_t *value) {
+  /* A program tends to repeat one spelling of each kind. */
+  static struct {
+    PyObject *spelling;
+    int64_t value;
+  } latest[3];
+  int at = kind == 't' ? 0 : kind == 'v' ? 1 : 2;
+  if (latest[at].spelling == spelling) return *value = latest[at].value, true;
+  PyObject *known[] = {py_hooks.dtype_codes, py_hooks.device_codes, py_hooks.format_codes};
+  PyObject *find[] = {py_hooks.dtype_code, py_hooks.device_code, py_hooks.format_code};
+  PyObject *code = PyDict_GetItemWithError(known[at], spelling), *old = latest[at].spelling;
+  if (code) {
+    latest[at].spelling = Py_NewRef(spelling);
+    latest[at].value = *value = PyLong_AsLong(code);
+    Py_XDECREF(old);
+    return true;
+  }
   PyErr_Clear(); /* it may be unhashable */
-  if (!(code = PyObject_CallFunctionObjArgs(find, spelling, NULL))) return false;
+  if (!(code = PyObject_CallFunctionObjArgs(find[at], spelling, NULL))) return false;
   *value = PyLong_AsLong(code);
   Py_DECREF(code);
   return true;
@@ -135,8 +148,8 @@ static int find_keyword(py_signature *signature, PyObject *keyword) {
   return -1;
 }
 
-static bool place_keywords(py_signature *signature, PyObject *const *values, PyObject *keywords,
-                           PyObject **objects) {
+bool py_place_keywords(py_signature *signature, PyObject *const *values, PyObject *keywords,
+                       PyObject **objects) {
   for (Py_ssize_t k = 0; k < Py_SIZE(keywords); k++) {
     PyObject *keyword = PyTuple_GetItem(keywords, k);
     int i = find_keyword(signature, keyword);
@@ -145,47 +158,6 @@ static bool place_keywords(py_signature *signature, PyObject *const *values, PyO
                           i < 0 ? "an unexpected keyword" : "multiple values for", keyword);
     }
     objects[i] = values[k];
-  }
-  return true;
-}
-
-bool py_read_arguments(py_signature *signature, PY_PARAMETERS, py_arguments *read) {
-  bool is_spread = signature->kinds[0] == '*' && given_count > 1;
-  Py_ssize_t count = is_spread ? 1 : given_count;
-  if (count > signature->positional) {
-    return PyErr_Format(PyExc_TypeError, "%s() takes at most %d positional arguments, not %zd",
-                        signature->function, signature->positional, count);
-  }
-  if (keywords) {
-    for (int i = 0; i < PY_MAX_PARAMETERS; i++) read->object[i] = i < count ? given[i] : NULL;
-    if (!place_keywords(signature, given + given_count, keywords, read->object)) return false;
-  }
-  py_list *list = read->list;
-  for (int i = 0; signature->kinds[i]; i++) {
-    char kind = signature->kinds[i];
-    const char *name = signature->names[i];
-    int64_t *number = &read->number[i];
-    PyObject *object = keywords ? read->object[i] : i < count ? given[i] : NULL;
-    if (object == Py_None && i >= signature->required) object = NULL;
-    read->object[i] = object;
-    if (!object) {
-      if (i < signature->required) {
-        return PyErr_Format(PyExc_TypeError, "%s() is missing its argument '%s'",
-                            signature->function, name);
-      }
-      *number = kind == 't' ? THX_DTYPE_Float : kind == 'v' ? THX_DEVICE_CPU : 0;
-      if (kind == 'l' || kind == '*') list++->count = 0;
-      continue;
-    }
-    bool is_read =
-        kind == 'i'   ? read_integer(object, name, number)
-        : kind == 'o' ? true
-        : kind == 't' ? read_code(object, py_hooks.dtype_codes, py_hooks.dtype_code, number)
-        : kind == 'v' ? read_code(object, py_hooks.device_codes, py_hooks.device_code, number)
-        : kind == 'f' ? read_code(object, py_hooks.format_codes, py_hooks.format_code, number)
-        : is_spread   ? read_spread(given, given_count, name, list++)
-                      : py_read_list(object, name, list++);
-    if (!is_read) return false;
   }
   return true;
 }

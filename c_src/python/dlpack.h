@@ -2,7 +2,7 @@
 #ifndef THX_PYTHON_DLPACK_H
 #define THX_PYTHON_DLPACK_H
 
-#include "python/module.h"
+#include "python/arguments.h"
 
 enum { DL_MAJOR = 1, DL_MINOR = 0 };
 enum { DL_CPU = 1, DL_CUDA = 2, DL_CUDA_HOST = 3 };

@@ -1,5 +1,5 @@
 /* Moving elements between tensors, and to and from Python numbers. Long work drops the GIL. */
-#include "python/module.h"
+#include "python/arguments.h"
 
 #include <float.h>
 #include <math.h>

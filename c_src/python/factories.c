@@ -1,5 +1,5 @@
 /* The functions that make tensors whose elements are unset. */
-#include "python/module.h"
+#include "python/arguments.h"
 
 #define DTYPE_AND_DEVICE(first) (thx_dtype) a.number[first], (thx_device)a.number[first + 1]
 

@@ -1,5 +1,5 @@
 /* tensor[key], for integers, slices, None and an ellipsis. */
-#include "python/module.h"
+#include "python/arguments.h"
 
 static thx_tensor *take_slice(const thx_tensor *self, int dim, PyObject *slice) {
   Py_ssize_t start, end, step;

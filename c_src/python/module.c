@@ -1,5 +1,5 @@
 /* The module th_compat._native, and the passing of errors between C and Python. */
-#include "python/module.h"
+#include "python/arguments.h"
 
 struct py_hooks py_hooks;
 struct py_names py_names;
@@ -81,13 +81,29 @@ static PyObject *raise_last_error(PyObject *module, PyObject *unused) { return p
 
 /* ---- The module ---- */
 
+/* On the class itself and not on its base, because Python calls such methods more quickly. */
+static bool add_methods(PyObject *tensor_class) {
+  PyMethodDef *tables[] = {py_tensor_methods,  py_view_methods,     py_resize_methods,
+                           py_element_methods, py_exchange_methods, NULL};
+  for (PyMethodDef **table = tables; *table; table++) {
+    for (PyMethodDef *each = *table; each->ml_name; each++) {
+      PyObject *method = PyDescr_NewMethod((PyTypeObject *)tensor_class, each);
+      bool added = method && !PyObject_SetAttrString(tensor_class, each->ml_name, method);
+      Py_XDECREF(method);
+      if (!added) return false;
+    }
+  }
+  return true;
+}
+
 static PyObject *register_hooks(PyObject *module, PyObject *unused, PyObject *keywords) {
 #define TAKE(name)                                                    \
   if (keywords && PyDict_GetItemString(keywords, #name)) {            \
     py_hooks.name = Py_NewRef(PyDict_GetItemString(keywords, #name)); \
   }
   PY_HOOKS(TAKE)
-  Py_RETURN_NONE;
+  bool is_tensor = keywords && PyDict_GetItemString(keywords, "Tensor");
+  return !is_tensor || add_methods(py_hooks.Tensor) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *integers(PyObject *module, PyObject *arguments) {
@@ -132,16 +148,6 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-static bool add_methods(PyTypeObject *type, PyMethodDef *methods) {
-  for (; methods->ml_name; methods++) {
-    PyObject *method = PyDescr_NewMethod(type, methods);
-    bool added = method && !PyObject_SetAttrString((PyObject *)type, methods->ml_name, method);
-    Py_XDECREF(method);
-    if (!added) return false;
-  }
-  return true;
-}
-
 static bool fill(PyObject *module) {
 #define INTERN(name) \
   if (!(py_names.name = PyUnicode_InternFromString(#name))) return false;
@@ -149,11 +155,6 @@ static bool fill(PyObject *module) {
   py_tensor_type = (PyTypeObject *)PyType_FromSpec(&py_tensor_spec);
   py_storage_type = (PyTypeObject *)PyType_FromSpec(&py_storage_spec);
   if (!py_tensor_type || !py_storage_type) return false;
-  PyMethodDef *methods[] = {py_tensor_methods,  py_view_methods,     py_resize_methods,
-                            py_element_methods, py_exchange_methods, NULL};
-  for (PyMethodDef **each = methods; *each; each++) {
-    if (!add_methods(py_tensor_type, *each)) return false;
-  }
   PyMethodDef *tables[] = {py_tensor_functions,
                            py_storage_functions,
                            py_factory_functions,

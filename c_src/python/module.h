@@ -23,19 +23,15 @@ typedef struct {
 } py_storage;
 
 /* What the Python side hands over with register(). */
-#define PY_HOOKS(X)                                                                       \
-  X(Tensor)                                                                               \
-  X(UntypedStorage)                                                                       \
-  X(Size)                                                                                 \
-  X(Refusal) X(error_classes) X(call_named) X(position) X(dtype_codes) X(dtype_code)      \
-      X(device_codes) X(device_code) X(format_codes) X(format_code) X(empty_with_options) \
-          X(empty_strided_with_options) X(view_copies) X(Offer)
+// clang-format off
+#define PY_HOOKS(X) \
+  X(Tensor) X(UntypedStorage) X(Size) X(Offer) X(Refusal) X(error_classes) X(call_named) \
+  X(dtype_codes) X(dtype_code) X(device_codes) X(device_code) X(format_codes) X(format_code) \
+  X(position) X(empty_with_options) X(empty_strided_with_options) X(view_copies)
 /* Names that frequent calls use. */
-#define PY_NAMES(X)  \
-  X(data_ptr)        \
-  X(nbytes)          \
-  X(untyped_storage) \
-  X(is_neg) X(storage_offset) X(grow) X(write_back) X(note_write) X(out) X(__array_struct__)
+#define PY_NAMES(X) \
+  X(data_ptr) X(nbytes) X(grow) X(shape_blank) X(write_back) X(note_write) X(out) X(__array_struct__)
+// clang-format on
 #define PY_FIELD(name) PyObject *name;
 extern struct py_hooks { PY_HOOKS(PY_FIELD) } py_hooks;
 extern struct py_names { PY_NAMES(PY_FIELD) } py_names;
@@ -70,52 +66,7 @@ static inline thx_tensor *py_live(py_tensor *self) {
   return THX_LIKELY(self->tensor) ? self->tensor : py_tensor_of((PyObject *)self, "self");
 }
 
-/* ---- Arguments ---- */
-
-#define PY_PARAMETERS PyObject *const *given, Py_ssize_t given_count, PyObject *keywords
-#define PY_ARGUMENTS given, given_count, keywords
-
-enum { PY_MAX_PARAMETERS = 8 };
-
-/* `kinds` has a letter for each parameter:
- *   o any object    i an integer    l a list of integers    * such a list, or separate integers
- *   t a dtype       v a device      f a memory format
- * The first `required` must be given, and only the first `positional` may be given by position. */
-typedef struct {
-  const char *function, *kinds;
-  int required, positional;
-  const char *names[PY_MAX_PARAMETERS];
-  PyObject *interned[PY_MAX_PARAMETERS];
-} py_signature;
-
-typedef struct {
-  int count;
-  int64_t values[THX_MAX_RANK];
-} py_list;
-
-typedef struct {
-  PyObject *object[PY_MAX_PARAMETERS]; /* NULL for an optional one that is absent or None */
-  int64_t number[PY_MAX_PARAMETERS];   /* 0 if absent, or float32, or the cpu */
-  py_list list[2];                     /* in their order; empty if absent */
-} py_arguments;
-
-bool py_read_arguments(py_signature *signature, PY_PARAMETERS, py_arguments *read);
-bool py_read_list(PyObject *object, const char *what, py_list *list);
-/* A tuple, or with `is_size` a Size. */
-PyObject *py_int_tuple(int count, const int64_t *values, bool is_size);
-/* Calls `function(first, second, *given, **keywords)`, leaving out a NULL `first` or `second`. */
-PyObject *py_forward(PyObject *function, PyObject *first, PyObject *second, PY_PARAMETERS);
-/* Hands the rare forms of a call to a method that is written in Python. */
-PyObject *py_call_method(py_tensor *self, const char *method, PY_PARAMETERS);
-/* Hands a method of a tensor with names to th_compat._tensor.named. */
-PyObject *py_call_named(py_tensor *self, const char *method, PY_PARAMETERS);
-
-/* Declares `a`, and reads the arguments of a function into it. */
-#define PY_READ(function, kinds, required, positional, ...)                                    \
-  static py_signature signature = {function, kinds, required, positional, {__VA_ARGS__}, {0}}; \
-  py_arguments a;                                                                              \
-  if (!py_read_arguments(&signature, PY_ARGUMENTS, &a)) return NULL
-#define PY_LIST(index) a.list[index].count, a.list[index].values
+/* ---- Tables of functions ---- */
 
 /* A row of a method table. The text begins with the parameters, for inspect.signature. */
 #define PY_ENTRY(name, function, text) \
@@ -124,7 +75,7 @@ PyObject *py_call_named(py_tensor *self, const char *method, PY_PARAMETERS);
   { name, (PyCFunction)(void (*)(void))function, METH_NOARGS, name "($self)" PY_THEN text }
 #define PY_THEN "\n--\n\n"
 
-/* The methods of TensorBase and the functions of the module, by file. */
+/* The methods of Tensor and the functions of the module, by file. */
 extern PyMethodDef py_tensor_methods[], py_view_methods[], py_resize_methods[],
     py_element_methods[], py_exchange_methods[];
 extern PyMethodDef py_tensor_functions[], py_storage_functions[], py_factory_functions[],

@@ -1,5 +1,5 @@
 /* The methods and functions that change a tensor's geometry or storage in place. */
-#include "python/module.h"
+#include "python/arguments.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* StorageBase: a reference to a C storage. */
-#include "python/module.h"
+#include "python/arguments.h"
 
 #include <structmember.h>
 

@@ -1,14 +1,23 @@
 /* TensorBase: its lifetime, and the questions that it answers. It stores no shape of its own. */
-#include "python/module.h"
+#include "python/arguments.h"
 
 #include <structmember.h>
 
 /* ---- Lifetime ---- */
 
+/* Dead objects of class Tensor, kept for reuse. They hold nothing that the collector must see. */
+enum { MOST_SPARE = 16 };
+static PyObject *spare[MOST_SPARE];
+static int spare_count;
+
 static PyObject *adopt(PyObject *type, thx_tensor *tensor) {
   if (!tensor) return py_fail();
-  py_tensor *self = (py_tensor *)PyType_GenericAlloc((PyTypeObject *)type, 0);
+  py_tensor *self = (py_tensor *)(type == py_hooks.Tensor && spare_count
+                                      ? PyObject_Init(spare[--spare_count], (PyTypeObject *)type)
+                                      : PyType_GenericAlloc((PyTypeObject *)type, 0));
   if (!self) return thx_tensor_free(tensor), NULL;
+  self->names = NULL;
+  self->remains = NULL;
   self->tensor = tensor;
   return (PyObject *)self;
 }
@@ -20,7 +29,11 @@ static void dealloc(py_tensor *self) {
   if (self->weak_references) PyObject_ClearWeakRefs((PyObject *)self);
   thx_tensor_free(self->tensor ? self->tensor : self->remains);
   Py_XDECREF(self->names);
-  ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+  if ((PyObject *)type == py_hooks.Tensor && spare_count < MOST_SPARE) {
+    spare[spare_count++] = (PyObject *)self;
+  } else {
+    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+  }
   Py_DECREF(type);
 }
 

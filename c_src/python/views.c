@@ -1,5 +1,5 @@
 /* The methods that return another view of the same storage. */
-#include "python/module.h"
+#include "python/arguments.h"
 
 #include <string.h>
 

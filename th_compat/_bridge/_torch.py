@@ -1,7 +1,7 @@
 """Torch tensors and storages as TH ones. C reads the usual tensor without this file's help."""
 
 import ctypes
-import functools
+import weakref
 from typing import Any
 
 import torch
@@ -21,6 +21,7 @@ DTYPES: dict[int, torch.dtype] = {
 }
 _CODES = {dtype: code for code, dtype in DTYPES.items()}
 _EXCHANGE_API = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
+_resize, _count_weak_references = torch.Tensor.resize_, weakref.getweakrefcount
 _increment_version = getattr(torch.autograd.graph, "increment_version", id)
 
 # ---- On the way in ----
@@ -75,7 +76,8 @@ def read_pointer(pointer: Any, parameter: Parameter) -> Any:
     """`ffi.cast("THFloatTensor *", x._cdata)` now points to torch's struct, so lend `x`."""
     if ffi.typeof(pointer).kind != "pointer" or not pointer:
         return pointer
-    if _first_word(address(pointer)) != _tensor_vtable():
+    # Every torch tensor's struct begins with the same pointer, to its virtual functions.
+    if _first_word(address(pointer)) != _first_word(_sample._cdata):
         return pointer
     new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)
     capsule = new_capsule(("PyCapsule_New", ctypes.pythonapi))(address(pointer), None, None)
@@ -84,13 +86,6 @@ def read_pointer(pointer: Any, parameter: Parameter) -> Any:
 
 def _first_word(location: int) -> int:
     return int(ffi.cast("uintptr_t *", location)[0])
-
-
-@functools.cache
-def _tensor_vtable() -> int:
-    """What every torch tensor's struct begins with, and no TH struct does."""
-    sample = torch.empty(0, device="cpu")
-    return _first_word(sample._cdata)
 
 
 def _key(storage: Any) -> int:
@@ -175,6 +170,16 @@ class _Torch(Lender):
         if nbytes > memory.nbytes():
             _torch_storage.resize(memory, nbytes)
 
+    def shape_blank(self, subject: Any, memory: Any, sizes: tuple[int, ...]) -> bool:
+        """The usual write_back, of an output from `x.new()`. False leaves it to the general one."""
+        if _count_weak_references(subject) or count_tensors(memory) != 1:
+            return False
+        try:
+            _resize(subject, *sizes)
+        except RuntimeError:  # it requires grad, or is an inference tensor
+            return False
+        return True
+
     def note_write(self, subject: Any) -> None:
         # Inside a Function, old code updates saved statistics and scratch space as it likes.
         if (subject.requires_grad or torch.is_grad_enabled()) and not subject.is_inference():
@@ -229,11 +234,12 @@ class _Torch(Lender):
 
 
 LIBRARY = _Torch()
+_sample = torch.empty(0, device="cpu")
 _native.connect_torch(
     LIBRARY,
-    torch.Tensor,
+    _sample,
+    storage_of(_sample),
     torch.nn.Parameter,
-    torch.UntypedStorage,
     _tracing.is_jit_tracing,
     _tracing.count_modes,
     _EXCHANGE_API,

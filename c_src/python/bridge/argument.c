@@ -155,7 +155,28 @@ static bool has_new_geometry(const py_argument *self) {
          !are_equal(self->rank, self->stride, thx_tensor_strides(tensor));
 }
 
+/* The usual change: an empty torch tensor has become contiguous, on its own storage. */
+static bool is_blank_no_more(const py_argument *self) {
+  const thx_tensor *tensor = self->tensor;
+  void *data;
+  return !self->offer && self->loan && self->nbytes == 0 &&
+         py_loan_behind(tensor->storage) == self->loan && tensor->storageOffset == 0 &&
+         thx_tensor_rank(tensor) > 0 && thx_tensor_is_contiguous(tensor, THX_FORMAT_CONTIGUOUS) &&
+         !thx_tensor_data(tensor, &data);
+}
+
 static bool write_geometry(const py_argument *self) {
+  if (is_blank_no_more(self)) {
+    PyObject *sizes =
+        py_int_tuple(thx_tensor_rank(self->tensor), thx_tensor_sizes(self->tensor), false);
+    PyObject *done =
+        sizes ? PyObject_CallMethodObjArgs(self->library, py_names.shape_blank, self->subject,
+                                           py_loan_memory(self->loan), sizes, NULL)
+              : NULL;
+    Py_XDECREF(sizes);
+    Py_XDECREF(done);
+    if (done != Py_False) return done != NULL;
+  }
   thx_tensor_retain(self->tensor);
   if (!self->tensor) thx_storage_retain(self->storage);
   PyObject *changed = self->tensor ? py_new_tensor(self->tensor)

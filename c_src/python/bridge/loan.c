@@ -55,8 +55,8 @@ static bool is_in_place(const loan *self) { return py_loan_behind(self->storage)
 
 /* ---- Following the memory ---- */
 
-static long long ask(PyObject *memory, PyObject *method) {
-  PyObject *answer = PyObject_CallMethodObjArgs(memory, method, NULL);
+static long long ask(PyObject *memory, bool for_size) {
+  PyObject *answer = py_ask_memory(memory, for_size);
   long long value = answer ? PyLong_AsLongLong(answer) : -1;
   Py_XDECREF(answer);
   return value;
@@ -66,8 +66,8 @@ bool py_locate(PyObject *memory, void **data, int64_t *nbytes) {
   unsigned long seen;
   do { /* another thread can grow the memory between the two questions */
     seen = growths;
-    long long address = ask(memory, py_names.data_ptr);
-    if (address == -1 || (*nbytes = ask(memory, py_names.nbytes)) == -1) return false;
+    long long address = ask(memory, false);
+    if (address == -1 || (*nbytes = ask(memory, true)) == -1) return false;
     *data = (void *)(intptr_t)address;
   } while (seen != growths);
   return true;
@@ -216,6 +216,8 @@ loan *py_loan_enter(const py_loan_terms *terms) {
 void py_loan_leave(loan *self) { self->users--; }
 
 thx_storage *py_loan_storage(const loan *self) { return self->storage; }
+
+PyObject *py_loan_memory(const loan *self) { return self->memory; }
 
 static bool is_over(loan *self) {
   if (self->users) return false;

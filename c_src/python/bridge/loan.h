@@ -2,7 +2,7 @@
 #ifndef THX_PYTHON_BRIDGE_LOAN_H
 #define THX_PYTHON_BRIDGE_LOAN_H
 
-#include "python/module.h"
+#include "python/arguments.h"
 
 typedef struct {
   PyObject *lender; /* a Lender of _bridge/_library.py, which can grow `memory` */
@@ -16,6 +16,8 @@ typedef struct {
 
 typedef struct py_loan py_loan;
 
+/* Calls memory.nbytes() or memory.data_ptr(). */
+PyObject *py_ask_memory(PyObject *memory, bool for_size);
 /* Asks `memory` where it is. False after raising. */
 bool py_locate(PyObject *memory, void **data, int64_t *nbytes);
 /* The one loan for this key and dtype, for the length of a call. Fails as the core does. */
@@ -23,6 +25,7 @@ py_loan *py_loan_enter(const py_loan_terms *terms);
 void py_loan_leave(py_loan *self);
 /* Borrowed, until the call leaves the loan. */
 thx_storage *py_loan_storage(const py_loan *self);
+PyObject *py_loan_memory(const py_loan *self);
 /* The loan whose memory `storage` is on, or NULL. */
 py_loan *py_loan_behind(const thx_storage *storage);
 /* Before a call: follows memory that has moved since C retained it. False after raising. */

@@ -6,28 +6,54 @@
 static struct {
   PyObject *library, *tensor_type, *parameter_type, *storage_type, *is_tracing, *count_modes;
   const dl_exchange_api *api;
+  PyCFunction untyped_storage, storage_offset, is_neg, data_ptr, nbytes;
 } torch;
 
+/* The C function behind a method that takes no argument. Calling it spares a lookup each time. */
+static PyCFunction function_of(PyObject *sample, const char *name) {
+  PyObject *method = sample ? PyObject_GetAttrString(sample, name) : NULL;
+  bool is_plain =
+      method && PyCFunction_Check(method) && PyCFunction_GetFlags(method) == METH_NOARGS;
+  PyCFunction function = is_plain ? PyCFunction_GetFunction(method) : NULL;
+  Py_XDECREF(method);
+  PyErr_Clear();
+  if (!function) torch.api = NULL;
+  return function;
+}
+
 static PyObject *connect_torch(PyObject *module, PyObject *arguments) {
-  PyObject *capsule;
-  if (!PyArg_ParseTuple(arguments, "OOOOOOO", &torch.library, &torch.tensor_type,
-                        &torch.parameter_type, &torch.storage_type, &torch.is_tracing,
-                        &torch.count_modes, &capsule)) {
+  PyObject *capsule, *tensor, *storage;
+  if (!PyArg_ParseTuple(arguments, "OOOOOOO", &torch.library, &tensor, &storage,
+                        &torch.parameter_type, &torch.is_tracing, &torch.count_modes, &capsule)) {
     return NULL;
   }
   Py_INCREF(arguments); /* keeps them all for good */
+  torch.tensor_type = (PyObject *)Py_TYPE(tensor);
+  torch.storage_type = (PyObject *)Py_TYPE(storage);
   static const char name[] = "dlpack_exchange_api";
   const dl_exchange_api *api =
       PyCapsule_IsValid(capsule, name) ? PyCapsule_GetPointer(capsule, name) : NULL;
   torch.api = api && api->major == DL_MAJOR && api->describe ? api : NULL;
+  torch.untyped_storage = function_of(tensor, "untyped_storage");
+  torch.storage_offset = function_of(tensor, "storage_offset");
+  torch.is_neg = function_of(tensor, "is_neg");
+  torch.data_ptr = function_of(storage, "data_ptr");
+  torch.nbytes = function_of(storage, "nbytes");
   Py_RETURN_NONE;
 }
 
 PyMethodDef py_torch_functions[] = {{"connect_torch", connect_torch, METH_VARARGS, NULL}, {0}};
 
+PyObject *py_ask_memory(PyObject *memory, bool for_size) {
+  if (torch.api && (PyObject *)Py_TYPE(memory) == torch.storage_type) {
+    return (for_size ? torch.nbytes : torch.data_ptr)(memory, NULL);
+  }
+  return PyObject_CallMethodObjArgs(memory, for_size ? py_names.nbytes : py_names.data_ptr, NULL);
+}
+
 /* Takes over `answer`. A failure counts as true, which sends the caller to Python. */
 static bool is_true(PyObject *answer) {
-  bool result = !answer || PyObject_IsTrue(answer);
+  bool result = answer != Py_False && (!answer || PyObject_IsTrue(answer));
   answer ? Py_DECREF(answer) : PyErr_Clear();
   return result;
 }
@@ -61,12 +87,12 @@ static bool read_geometry(py_argument *self, py_loan_terms *terms) {
   /* The address of an empty tensor does not tell its offset. */
   if (count == 0) {
     self->offset = 0;
-    return !is_true(PyObject_CallMethodObjArgs(self->given, py_names.storage_offset, NULL));
+    return !is_true(torch.storage_offset(self->given, NULL));
   }
   int64_t distance =
       (int64_t)((uintptr_t)tensor.data + tensor.byte_offset - (uintptr_t)terms->data);
   self->offset = distance >> thx_element_shift(terms->dtype);
-  return terms->data && !is_true(PyObject_CallMethodObjArgs(self->given, py_names.is_neg, NULL));
+  return terms->data && !is_true(torch.is_neg(self->given, NULL));
 }
 
 bool py_is_plain_torch_tensor(PyObject *object) {
@@ -76,7 +102,7 @@ bool py_is_plain_torch_tensor(PyObject *object) {
 
 bool py_torch_describe(py_argument *self, py_loan_terms *terms) {
   if (!torch.api || !py_is_plain_torch_tensor(self->given)) return false;
-  PyObject *storage = PyObject_CallMethodObjArgs(self->given, py_names.untyped_storage, NULL);
+  PyObject *storage = torch.untyped_storage(self->given, NULL);
   /* The storage first, because asking for its address ends any copy-on-write sharing. */
   if (storage && (PyObject *)Py_TYPE(storage) == torch.storage_type &&
       py_locate(storage, &terms->data, &terms->nbytes) && read_geometry(self, terms)) {

@@ -15,6 +15,7 @@ from th_compat._old.patches.dirty import returned_only
 from th_compat._old.patches.instances import HISTORY, Call
 
 _COPY_CLASS = "_th_compat_copy_class"
+_STRIDED, _link, _new_function = torch.strided, _native.link, Function.__new__
 _is_graph_retained = getattr(torch._C._autograd, "_get_current_graph_task_keep_graph", lambda: True)
 _is_transforming = getattr(torch._C, "_are_functorch_transforms_active", lambda: True)
 
@@ -34,14 +35,13 @@ def allow_instances() -> None:
         if keywords:
             raise TypeError(f"{type(self).__name__} takes its inputs by position only")
         copy_class = type(self).__dict__.get(_COPY_CLASS) or _make_copy_class(type(self))
-        use = _Use(self, copy_class)
-        apply = (
-            copy_class._th_compat_node.apply if _is_transforming() else copy_class._th_compat_apply
-        )
-        result = apply(use, *inputs)
-        if use.node is not None:
-            _empty_anchor(use.node)
-            use.node = None
+        nodes: list[Any] = []
+        if _is_transforming():
+            result = copy_class._th_compat_node.apply((self, copy_class, nodes), *inputs)
+        else:
+            result = copy_class._th_compat_apply((self, copy_class, nodes), *inputs)
+        if nodes:
+            _empty_anchor(nodes.pop())
         return result
 
     def __getstate__(self: Any) -> dict[str, Any]:
@@ -101,67 +101,62 @@ def _make_copy_class(user_class: Any) -> Any:
     return copy_class
 
 
-class _Use:
-    """Passes an instance into the node's forward, and the node back out."""
-
-    __slots__ = ("copy_class", "instance", "node")
-
-    def __init__(self, instance: Any, copy_class: Any) -> None:
-        self.instance, self.copy_class = instance, copy_class
-        self.node: Any = None
-
-
-def _prepare(inputs: tuple[Any, ...]) -> tuple[list[Any], dict[int, Any], list[StandIn]]:
-    """Return what forward sees, the input behind each alias, and the copies to write back.
-
-    An input comes without its history, which `self.input = input` would keep alive.
-    """
-    seen, originals, stand_ins = list(inputs), {}, []
-    for index, each in enumerate(inputs):
-        if not isinstance(each, Tensor):
-            continue
-        if each.layout is torch.strided and not each.is_contiguous() and needs_copy(each):
-            stand_ins.append(StandIn(each))
-            alias = stand_ins[-1].copy.requires_grad_(each.requires_grad)
-        elif each.requires_grad:
-            alias = each.detach()
-            alias.requires_grad = True
-            _native.link(each, alias, True)
-        else:
-            continue
-        seen[index], originals[id(alias)] = alias, each
-    return seen, originals, stand_ins
+def _prepare(inputs: tuple[Any, ...], stand_ins: list[StandIn]) -> tuple[list[Any], list[Any]]:
+    """Return the inputs as forward sees them, and the shape of each that requires grad."""
+    seen, shapes = [], []
+    for each in inputs:
+        shape = None
+        if isinstance(each, Tensor):
+            if each.requires_grad:
+                shape = each.shape
+            if each.layout is _STRIDED and not each.is_contiguous() and needs_copy(each):
+                stand_ins.append(StandIn(each))
+                each = stand_ins[-1].copy.requires_grad_(shape is not None)
+            elif shape is not None:
+                # Without its history, which `self.input = input` would keep alive.
+                original, each = each, each.detach()
+                each.requires_grad = True
+                _link(original, each, True)
+        seen.append(each)
+        shapes.append(shape)
+    return seen, shapes
 
 
 class _Node(Function):
     """The node of one call in autograd's graph."""
 
     @staticmethod
-    def forward(context: Any, use: _Use, *inputs: Any) -> Any:
-        copy = Function.__new__(use.copy_class)
+    def forward(context: Any, use: tuple[Any, Any, list[Any]], *inputs: Any) -> Any:
+        instance, copy_class, nodes = use
+        copy = _new_function(copy_class)
         needed = copy.needs_input_grad = context.needs_input_grad[1:]
         copy.saved_tensors = copy._th_compat_dirty = copy._th_compat_constant = ()
-        call = Call(use.instance, copy)
-        seen, originals, stand_ins = _prepare(inputs)
+        stand_ins: list[StandIn] = []
+        seen, shapes = _prepare(inputs, stand_ins)
+        call = Call(instance, copy)
         result = call.forward(seen)
         for stand_in in stand_ins:
             stand_in.finish()
         results = result if isinstance(result, tuple) else (result,)
-        # An alias takes the history, or `self.output = output` would tie the graph into a cycle.
-        outputs = [each.detach() if isinstance(each, Tensor) else each for each in results]
-        if copy._th_compat_dirty or copy._th_compat_constant:
-            _mark(context, copy, results, outputs, originals)
+        outputs, anchor = [], None
+        for each in results:
+            if isinstance(each, Tensor):
+                # An alias takes the history, or `self.output = output` would make a cycle.
+                each = each.detach()
+                if anchor is None and (each.is_floating_point() or each.is_complex()):
+                    anchor = each
+            outputs.append(each)
+        saved = copy.saved_tensors
+        if saved or copy._th_compat_dirty or copy._th_compat_constant:
+            originals = dict(zip(map(id, seen), inputs, strict=True))
+            saved = saved if stand_ins else [originals.get(id(each), each) for each in saved]
+            if copy._th_compat_dirty or copy._th_compat_constant:
+                anchor = _mark(context, copy, results, outputs, originals)
+            copy.saved_tensors = copy._th_compat_dirty = copy._th_compat_constant = ()
         if True in needed:
-            saved = copy.saved_tensors
-            if saved and not stand_ins:
-                saved = [originals.get(id(each), each) for each in saved]
-            context.save_for_backward(*saved, _anchor(outputs, results, copy._th_compat_constant))
-            shapes = [
-                each.shape if need else None for each, need in zip(inputs, needed, strict=True)
-            ]
-            context.call = call, shapes, use.instance
-            use.node = context
-        copy.saved_tensors = copy._th_compat_dirty = copy._th_compat_constant = ()
+            context.save_for_backward(*saved, anchor)
+            context.call = call, shapes, instance
+            nodes[:] = [context]
         return tuple(outputs) if results is result else outputs[0]
 
     @staticmethod
@@ -181,16 +176,20 @@ class _Node(Function):
 
 def _mark(
     context: Any, copy: Any, results: tuple[Any, ...], outputs: list[Any], originals: dict[int, Any]
-) -> None:
+) -> Any:
+    """Tell autograd what forward has marked, and return an output that it can differentiate."""
     dirty = {id(each): originals.get(id(each), each) for each in copy._th_compat_dirty}
-    constant = {id(each) for each in copy._th_compat_constant}
-    outputs[:] = [
-        dirty.get(id(each), output) for each, output in zip(results, outputs, strict=True)
-    ]
+    constant_ids = {id(each) for each in copy._th_compat_constant}
+    constant, anchor = [], None
+    for index, result in enumerate(results):
+        output = outputs[index] = dirty.get(id(result), outputs[index])
+        if id(result) in constant_ids:
+            constant.append(output)
+        elif isinstance(output, Tensor) and (output.is_floating_point() or output.is_complex()):
+            anchor = output
     context.mark_dirty(*returned_only(list(dirty.values()), outputs))
-    context.mark_non_differentiable(
-        *(output for each, output in zip(results, outputs, strict=True) if id(each) in constant)
-    )
+    context.mark_non_differentiable(*constant)
+    return anchor
 
 
 def _fit(results: list[Any], shapes: list[Any], name: str) -> list[Any]:
@@ -211,27 +210,20 @@ def _fit(results: list[Any], shapes: list[Any], name: str) -> list[Any]:
     return fitted
 
 
-# ---- Second derivatives. Left alone, autograd would take them for zero. ----
-
-
-def _anchor(outputs: list[Any], results: tuple[Any, ...], constant: tuple[Any, ...]) -> Any:
-    """Return an output to save. In backward, it is the only way to depend on the node itself."""
-    for output, result in zip(outputs, results, strict=True):
-        is_smooth = isinstance(output, Tensor) and (
-            output.is_floating_point() or output.is_complex()
-        )
-        if is_smooth and not (constant and any(result is each for each in constant)):
-            return output
-    return None
-
+# Left alone, autograd would take a second derivative for zero. To make it an error, backward needs
+# a tensor that depends on the node. So forward saves one output, the anchor.
 
 _NOTHING = torch.empty(0, device="cpu")
+
+
+def _unpack_nothing(packed: object) -> Tensor:
+    return _NOTHING
 
 
 def _empty_anchor(node: Any) -> None:
     """Keep the anchor's place in the graph, but not its values, which may change or be large."""
     try:  # noqa: SIM105 (this is quicker)
-        node._raw_saved_tensors[-1].register_hooks(type, lambda _: _NOTHING)
+        node._raw_saved_tensors[-1].register_hooks(type, _unpack_nothing)
     except (
         RuntimeError,
         IndexError,

@@ -47,20 +47,20 @@ class Call:
 
     __slots__ = ("_attributes", "_buffers", "_history", "_saved", "_state", "copy")
 
+    _history: _History  # only once the instance has an attribute
+
     def __init__(self, instance: Any, copy: Any) -> None:
         self.copy = copy
         self._attributes: dict[str, Any] = instance.__dict__
         self._state: dict[str, Any] = copy.__dict__
+
+    def _join_history(self) -> _History:
         self._buffers: dict[str, _Buffer] = {}
         self._saved: dict[int, _Buffer] = {}
-        with _lock:
-            history = self._attributes.get(HISTORY)
-            if history is None:
-                history = self._attributes[HISTORY] = _History()
-            self._state.update(self._attributes)
-            history.shown = self._state.copy()
-            del history.shown[HISTORY], self._state[HISTORY]
-        self._history: _History = history
+        self._history = self._attributes.get(HISTORY) or self._attributes.setdefault(
+            HISTORY, _History()
+        )
+        return self._history
 
     def _show(self, before: dict[str, Any], setters: set[str]) -> None:
         for name, value in self._state.items():
@@ -75,14 +75,22 @@ class Call:
                 setters.add(name)
 
     def forward(self, inputs: Sequence[Any]) -> Any:
-        before = self._state.copy()
-        watched = self._spare_buffers() if self._history.buffers else ()
+        state, history, before = self._state, None, {}
+        watched: Sequence[tuple[str, _Buffer, torch.Tensor]] = ()
+        if self._attributes:
+            history = self._join_history()
+            with _lock:
+                before = self._attributes.copy()
+                del before[HISTORY]
+                history.shown = before.copy()
+            state.update(before)
+            watched = self._spare_buffers() if history.buffers else ()
         result = self.copy.forward(*inputs)
         for name, buffer, snapshot in watched:
-            if self._state.get(name) is buffer.tensor and not torch.equal(buffer.tensor, snapshot):
+            if state.get(name) is buffer.tensor and not torch.equal(buffer.tensor, snapshot):
                 buffer.snapshot = snapshot
-        if self._state:
-            self._show(before, self._history.set_by_forward)
+        if state:
+            self._show(before, (history or self._join_history()).set_by_forward)
             self._note_buffers(result if isinstance(result, tuple) else (result,))
         return result
 
@@ -115,7 +123,28 @@ class Call:
                     self._saved[index] = buffer
 
     def backward(self, saved: list[Any], gradients: Sequence[Any], is_last: bool) -> list[Any]:
-        history, state = self._history, self._state
+        state = self._state
+        if self._attributes:
+            self._catch_up(saved, is_last)
+        before = state.copy()
+        self.copy.saved_tensors = tuple(saved)
+        try:
+            result = self.copy.backward(*gradients)
+        finally:
+            self.copy.saved_tensors = ()
+        results = list(result) if isinstance(result, tuple) else [result]
+        if not state:
+            return results
+        self._show(before, self._known_history().set_by_backward)
+        # Another call's backward may refill a buffer before autograd has used this gradient.
+        return [each.clone() if _shares_memory(each, state.values()) else each for each in results]
+
+    def _known_history(self) -> _History:
+        return getattr(self, "_history", None) or self._join_history()
+
+    def _catch_up(self, saved: list[Any], is_last: bool) -> None:
+        """Bring in what has happened to the instance since this call's forward."""
+        history, state = self._known_history(), self._state
         for index, buffer in self._saved.items():
             saved[index] = saved[index] if buffer.snapshot is None else buffer.snapshot
         for name, buffer in self._buffers.items():
@@ -129,18 +158,6 @@ class Call:
                 is_tally = name in history.set_by_backward and name not in history.set_by_forward
                 if name != HISTORY and (is_tally or history.shown.get(name, _MISSING) is not value):
                     state[name] = value
-        before = state.copy()
-        self.copy.saved_tensors = tuple(saved)
-        try:
-            result = self.copy.backward(*gradients)
-        finally:
-            self.copy.saved_tensors = ()
-        results = list(result) if isinstance(result, tuple) else [result]
-        if not state:
-            return results
-        self._show(before, history.set_by_backward)
-        # Another call's backward may refill a buffer before autograd has used this gradient.
-        return [each.clone() if _shares_memory(each, state.values()) else each for each in results]
 
 
 def _are_numbers(*values: Any) -> bool:
