@@ -103,3 +103,31 @@ def test_torch_compile_and_subclasses_still_see_data_and_resize():
         pass
 
     assert type(torch.ones(2).as_subclass(Image).data.resize_(1)) is Image
+
+
+@pytest.mark.parametrize("resize", ["c", "python"])
+def test_a_parameter_is_reshaped_while_gradients_are_off(probe, resize):
+    bias = torch.nn.Parameter(torch.ones(3))
+    with torch.no_grad():
+        probe.resize(bias, 3, 1, 1) if resize == "c" else bias.resize_(3, 1)
+    bias.sum().backward()
+    assert bias.grad.shape == bias.shape == (3, 1)
+    with pytest.raises(RuntimeError, match="require grad"):
+        bias.resize_(7)
+
+
+def test_a_variable_of_data_stays_linked_when_the_data_has_gone(probe):
+    tensor = torch.zeros(1)
+    variable = Variable(tensor.data)
+    probe.resize(variable, 2, 2, 1)
+    assert tensor.shape == (2, 2)
+
+
+def test_aliases_that_have_parted_are_forgotten(probe):
+    tensor, history = torch.zeros(1), []
+    for _ in range(100):
+        history.append(tensor.data)
+        tensor.data = torch.zeros(1)
+    probe.resize(tensor, 2, 2, 1)
+    assert weakref.getweakrefcount(tensor) == 0
+    assert {each.shape for each in history} == {(1,)}

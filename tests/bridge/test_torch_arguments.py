@@ -2,6 +2,7 @@
 
 import warnings
 
+import numpy as np
 import pytest
 import torch
 
@@ -181,3 +182,31 @@ def test_a_warning_made_an_error_stops_every_call(fresh):
             with pytest.raises(UserWarning):
                 resize(tensor, 3, 3, 1)
     assert tensor.tolist() == [[0, 0], [0, 0]]
+
+
+def test_a_bool_tensor_is_a_byte_mask(probe):
+    assert probe.count_bytes(torch.arange(4) > 1) == 2
+    assert probe.count_bytes(torch.eye(3, 4).t() > 0) == 3
+    mask = torch.empty(0, dtype=torch.bool)
+    probe.fill_bytes(mask, 3, 1)
+    assert (mask.dtype, mask.tolist()) == (torch.bool, [True] * 3)
+    with pytest.raises(torch.FatalError, match="cannot hold a byte above 1"):
+        probe.fill_bytes(mask, 3, 2)
+    assert mask.view(torch.uint8).tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("make", [torch.tensor, th_compat.tensor, np.array])
+def test_a_tensor_of_one_element_is_a_number(probe, make):
+    assert probe.product(make(1.5), make([2])) == 3
+    assert probe.product(make([[3]]), make(2)) == 6
+    with pytest.raises(TypeError):
+        probe.product(1, make(2.5))
+
+
+def test_a_cast_of_torchs_own_struct_stands_for_the_tensor(probe):
+    tensor, output = torch.ones(3), torch.empty(0)
+    first, second = (probe._ffi.cast("THFloatTensor *", each._cdata) for each in (tensor, output))
+    probe.add(first, first, second)
+    assert output.tolist() == [2, 2, 2]
+    ours = th_compat.ones(2)
+    assert probe.sum(probe._ffi.cast("THFloatTensor *", th_compat.raw.pointer(ours))) == 2

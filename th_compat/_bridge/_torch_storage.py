@@ -17,6 +17,7 @@ typed_storage_of: Callable[[torch.Tensor], Any] = getattr(
 )
 _use_count = getattr(torch._C, "_storage_Use_Count", None)
 _is_resizable = getattr(torch.UntypedStorage, "resizable", lambda storage: True)
+_CAN_SWAP = hasattr(torch.UntypedStorage, "_swap_data_ptr_")
 _OLD_BLOCKS = "_th_compat_old_blocks"
 
 
@@ -54,7 +55,7 @@ def resize(storage: Any, nbytes: int) -> None:
     if blocks:
         nbytes = max(nbytes, 2 * size)  # so that all the old blocks together stay smaller
     bytes_now = torch.empty(0, dtype=torch.uint8, device=storage.device).set_(storage)
-    if hasattr(storage, "_swap_data_ptr_"):
+    if _CAN_SWAP:
         old, new = bytes_now.new_empty(0), bytes_now.new_empty(nbytes)
         new[:size] = bytes_now
         blocks.append(old)

@@ -21,12 +21,12 @@ PATCHES = (
         "functions.allow_instances",
     ),
     Patch(
-        "`forward` of a Function that calls `mark_dirty`",
+        "`Function.__init_subclass__`, and each `forward` that calls `mark_dirty`",
         "A dirty input need not be returned.",
         "dirty.allow_unreturned",
     ),
     Patch(
-        "`Tensor.data` and `Variable(x)`",
+        "`Tensor.data`, and the `__call__` of `Variable`",
         "They follow a resize of `x`, and `x` follows theirs.",
         "aliases.link_aliases",
     ),

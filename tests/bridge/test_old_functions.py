@@ -1,0 +1,198 @@
+"""What autograd Functions were allowed in PyTorch 0.3 and 0.4."""
+
+import gc
+import sys
+import weakref
+
+import pytest
+import torch
+from torch.autograd import Function
+
+from th_compat._old.patches import install
+
+install()
+
+
+def function(style, forward, backward):
+    """Return the same two methods as a callable of either style."""
+    wrap = staticmethod if style == "static" else lambda method: method
+    made = type(Function)("Op", (Function,), {"forward": wrap(forward), "backward": wrap(backward)})
+    return made.apply if style == "static" else made()
+
+
+either_style = pytest.mark.parametrize("style", ["static", "instance"])
+
+
+def double(context, gradient):
+    return 2 * gradient
+
+
+def test_inputs_keep_requires_grad_and_the_instance_has_one_too():
+    class Look(Function):
+        def forward(self, x, y):
+            self.seen = x.requires_grad, y.requires_grad, self.requires_grad
+            return x + y
+
+    look, plain = Look(), torch.ones(1)
+    look(torch.ones(1, requires_grad=True), plain)
+    assert look.seen == (True, False, True)
+    look(plain, plain)
+    assert look.seen == (False, False, False)
+    look.requires_grad = "an option"
+    look(plain, plain)
+    assert look.seen[2] == look.requires_grad == "an option"
+
+
+@either_style
+@pytest.mark.parametrize("view", [lambda x: x.view(2, 2), lambda x: x[1:3]])
+def test_a_dirty_view(style, view):
+    def forward(context, x):
+        context.mark_dirty(x)
+        return x.mul_(2)
+
+    leaf = torch.ones(4, requires_grad=True)
+    base = leaf * 1
+    function(style, forward, double)(view(base))
+    base.sum().backward()
+    assert leaf.grad.tolist() == base.tolist() != [1] * 4
+
+
+@either_style
+@pytest.mark.parametrize("needs_grad", [False, True])
+def test_a_dirty_input_that_c_resizes(probe, style, needs_grad):
+    def forward(context, x, output):
+        probe.add(x, x, output)
+        context.mark_dirty(output)
+        return output
+
+    x = torch.ones(2, 3, requires_grad=True)
+    output = torch.zeros(1, requires_grad=needs_grad) * 1
+    assert function(style, forward, lambda _, g: (2 * g, None))(x, output) is output
+    output.sum().backward()
+    assert output.tolist() == x.grad.tolist() == [[2] * 3] * 2
+
+
+@either_style
+def test_a_dirty_input_that_is_not_returned(probe, style):
+    def forward(context, x, counts):
+        context.mark_dirty(counts)
+        probe.number_flatly(counts)
+        return 2 * x
+
+    x, counts = torch.ones(2, requires_grad=True), torch.zeros(2)
+    earlier = x * counts
+    function(style, forward, lambda _, g: (2 * g, None))(x, counts).sum().backward()
+    assert (counts.tolist(), counts.requires_grad, x.grad.tolist()) == ([0, 1], False, [2, 2])
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        earlier.sum().backward()
+
+
+def test_forward_resizes_an_input_that_requires_grad():
+    def forward(self, x):
+        x.resize_(1, 2)
+        result = 2 * x
+        x.resize_(2)
+        return result
+
+    x = torch.ones(2, requires_grad=True)
+    function("instance", forward, double)(x).sum().backward()
+    assert x.grad.tolist() == [2, 2]
+
+
+def test_a_gradient_of_another_shape_must_have_the_same_count():
+    x = torch.ones(2, 3, requires_grad=True)
+    function("instance", double, lambda _, g: (2 * g).view(3, 2))(x).sum().backward()
+    assert x.grad.tolist() == [[2] * 3] * 2
+    with pytest.raises(RuntimeError, match="invalid gradient"):
+        function("instance", double, lambda _, g: g.view(-1)[:5])(x).sum().backward()
+
+
+def test_the_finaliser_runs_once_and_after_the_last_backward():
+    events = []
+
+    class Planned(Function):
+        def __del__(self):
+            events.append("end")
+
+        def forward(self, x):
+            return 2 * x
+
+        def backward(self, gradient):
+            events.append("backward")
+            return 2 * gradient
+
+    planned = Planned()
+    output = planned(planned(torch.ones(1, requires_grad=True)))
+    del planned
+    gc.collect()
+    output.backward()
+    del output
+    gc.collect()
+    assert events == ["backward", "backward", "end"]
+
+
+def test_hooks_see_only_the_real_outputs():
+    seen, output = [], function("instance", double, double)(torch.ones(1, requires_grad=True))
+    output.grad_fn.register_hook(lambda inputs, outputs: seen.append((inputs, outputs)))
+    output.backward()
+    assert seen == [((2,), (1,))]
+
+
+def test_the_output_may_change_in_place_and_is_not_kept():
+    x = torch.ones(2, requires_grad=True)
+    output = function("instance", double, double)(x)
+    alive, total = weakref.ref(output.untyped_storage()), output.mul_(3).sum()
+    del output
+    assert alive() is None
+    total.backward()
+    assert x.grad.tolist() == [6, 6]
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_reuse_loses_no_update(order):
+    class Count(Function):
+        def __init__(self):
+            self.forwards = self.backwards = self.both = 0
+            self.total, self.log = torch.zeros(1), ()
+
+        def forward(self, x):
+            self.forwards += 1
+            self.both += 1
+            return x + 0
+
+        def backward(self, gradient):
+            self.backwards += 1
+            self.both += 1
+            self.total += gradient
+            self.log += (1,)
+            return gradient
+
+    count = Count()
+    for output in order([count(torch.ones(1, requires_grad=True)) for _ in range(5)]):
+        output.backward()
+    assert (count.forwards, count.backwards, count.both) == (5, 5, 10)
+    assert (count.total, count.log) == (5, (1,) * 5)
+
+
+def test_a_call_does_not_visit_the_calls_before_it():
+    class Scale(Function):
+        def __init__(self):
+            self.weight = torch.ones(1)
+
+        def forward(self, x):
+            return x * self.weight
+
+    def events_of_a_call():
+        events = []
+        sys.settrace(lambda *_: events.append(1) or sys.gettrace())
+        try:
+            outputs.append(scale(x))
+        finally:
+            sys.settrace(tracer)
+        return len(events)
+
+    scale, x, tracer = Scale(), torch.ones(1, requires_grad=True), sys.gettrace()
+    outputs = [scale(x)]
+    early = events_of_a_call()
+    outputs += [scale(x) for _ in range(300)]
+    assert events_of_a_call() == early
