@@ -95,7 +95,21 @@ enum {
   THX_QUERY_SEED = 2    /* a seed for one random operation that is computed on the host */
 };
 
-/* A tensor that has elements, or a number: a Long or Double of rank 0 on the cpu. */
+/* What a backend may be asked to do for the calling thread. Each command reads or writes `*value`. */
+typedef int thx_command;
+enum {
+  THX_COMMAND_NEW_STREAM = 0,          /* reads a priority, and writes a cudaStream_t that lasts */
+  THX_COMMAND_NEW_BLOCKING_STREAM = 1, /* the same, for one that keeps order with stream 0 */
+  THX_COMMAND_SET_STREAM = 2,          /* makes a cudaStream_t the current one */
+  THX_COMMAND_HAND_TO_STREAM = 3,      /* makes a cudaStream_t wait for the current one */
+  THX_COMMAND_SET_SEED = 4,
+  THX_COMMAND_GET_SEED = 5,
+  THX_COMMAND_ALLOCATE_HOST = 6, /* reads a size, and writes the address of page-locked memory */
+  THX_COMMAND_RELEASE_HOST = 7,
+  THX_COMMAND_RECORD_HOST = 8 /* keeps that memory until the current stream's work so far is done */
+};
+
+/* A tensor, or a number: a Long or Double of rank 0 on the cpu. */
 typedef struct thx_backend_operand {
   thx_dtype dtype;
   thx_device device;
@@ -105,6 +119,19 @@ typedef struct thx_backend_operand {
   const int64_t *size;
   const int64_t *stride;
 } thx_backend_operand;
+
+/* A call of a TH math function, whose shapes are unchecked. Its operands are the tensor that it
+ * updates, if any, then the tensors that it reads, then its values. An empty tensor has size [0]. */
+typedef struct thx_backend_task {
+  const char *name;
+  thx_dtype dtype;
+  thx_device device;
+  int dim, keepdim;
+  int flag;          /* descending, accumulate, or with replacement */
+  int64_t counts[2]; /* its arguments of type long, such as k or a number of bins */
+  int operand_count;
+  const thx_backend_operand *operands;
+} thx_backend_task;
 
 /* What serves the cuda devices. Later releases may append entries, which are all optional. */
 typedef struct thx_backend {
@@ -119,18 +146,28 @@ typedef struct thx_backend {
                          const void *from, int64_t nbytes);
   /* Without this, or with THX_ERROR_UNSUPPORTED, the answers are 0 but for a random seed. */
   thx_status (*query)(void *context, thx_query query, thx_device device, int64_t *answer);
-  /* Runs "copy", "fill", or the TH math function `name`. The operands are its result, the tensors
-   * that it reads, its values, and its dimension. Only a product's shapes are unchecked. The result
-   * overlaps no input but as the very same view. Return THX_ERROR_UNSUPPORTED, having written
-   * nothing, to have the work done on the host. */
+  /* Runs "copy", "fill", or a TH math function whose result has a shape that the library knows.
+   * The operands are its result, the tensors that it reads, its values, its dimension, and whether
+   * a variance is biased. No tensor is empty, and only a product's shapes are unchecked. The result
+   * overlaps no input but as the very same view. In "gemmBatched", each tensor's `data` is an array
+   * of pointers to matrices. Return THX_ERROR_UNSUPPORTED, having written nothing, to have the work
+   * done on the host. */
   thx_status (*run)(void *context, const char *name, int count,
                     const thx_backend_operand *operands);
+  /* Runs any other math function, and may decline as `run` does. Unless the function updates a
+   * tensor, put a new tensor in `results` for each of its results. The library frees them. */
+  thx_status (*compute)(void *context, const thx_backend_task *task, thx_tensor **results);
+  thx_status (*control)(void *context, thx_command command, thx_device device, int64_t *value);
 } thx_backend;
 
 /* Copies the table. Storages keep the backend that allocated them. NULL unregisters. */
 THX_MUST_CHECK thx_status thx_backend_register(const thx_backend *backend);
 /* The number of cuda devices: 0 without a backend. */
 int thx_backend_device_count(void);
+/* Ask the registered backend. A query that it cannot answer leaves `*answer` as it is. */
+THX_MUST_CHECK thx_status thx_backend_query(thx_query query, thx_device device, int64_t *answer);
+THX_MUST_CHECK thx_status thx_backend_control(thx_command command, thx_device device,
+                                              int64_t *value);
 
 /* ---- Storages ---- */
 
@@ -138,6 +175,9 @@ enum { THX_WRAP_RESIZABLE = 1, THX_WRAP_READ_ONLY = 2 };
 
 /* Uninitialised and resizable. `dtype` only sets the unit of the public `size` field. */
 thx_storage *thx_storage_new(thx_dtype dtype, thx_device device, int64_t nbytes);
+/* The same on the cpu, in the backend's page-locked memory, which CUDA calls pinned. */
+thx_storage *thx_storage_new_page_locked(thx_dtype dtype, int64_t nbytes);
+int thx_storage_is_page_locked(const thx_storage *self);
 /* A storage over the caller's memory. On success only, allocator->free(context, data) runs when
  * the last reference goes. `allocator` must outlive the storage; NULL means never free. */
 thx_storage *thx_storage_wrap(thx_dtype dtype, thx_device device, void *data, int64_t nbytes,

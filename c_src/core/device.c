@@ -95,6 +95,37 @@ static thx_status find_slot(thx_device device, device_slot **slot) {
   return THX_OK;
 }
 
+static thx_status require_backend(thx_device device, const int64_t *value, device_slot **slot) {
+  THX_TRY(thx_require(value, "value"));
+  if (!thx_backend_current()) {
+    return thx_fail(THX_ERROR_UNSUPPORTED,
+                    "THC needs a device backend, and none is registered. In Python, pass a CUDA "
+                    "tensor or call torch.cuda.init(); in C, call thx_backend_register");
+  }
+  if (!thx_device_is_cuda(device)) return thx_refuse("invalid device ordinal %d", device);
+  return find_slot(device, slot);
+}
+
+thx_status thx_backend_query(thx_query query, thx_device device, int64_t *answer) {
+  device_slot *slot;
+  THX_TRY(require_backend(device, answer, &slot));
+  const thx_backend *backend = slot->backend;
+  int64_t given = *answer;
+  thx_status status = backend->query ? backend->query(backend->context, query, device, &given) : 0;
+  if (status == THX_OK) *answer = given;
+  return status == THX_ERROR_UNSUPPORTED ? THX_OK : status;
+}
+
+thx_status thx_backend_control(thx_command command, thx_device device, int64_t *value) {
+  device_slot *slot;
+  THX_TRY(require_backend(device, value, &slot));
+  const thx_backend *backend = slot->backend;
+  thx_status status = backend->control ? backend->control(backend->context, command, device, value)
+                                       : THX_ERROR_UNSUPPORTED;
+  if (status != THX_ERROR_UNSUPPORTED) return status;
+  return thx_fail(status, "the device backend has no command %d (see thx_command)", command);
+}
+
 /* ---- Any device ---- */
 
 thx_text thx_device_text(thx_device device) {

@@ -19,6 +19,8 @@ THX_MUST_CHECK thx_status thx_device_allocator(thx_device device, const THAlloca
 THX_MUST_CHECK thx_status thx_device_transfer(thx_device to_device, void *to,
                                               thx_device from_device, const void *from,
                                               int64_t nbytes);
+/* Page-locked host memory, from the backend. */
+extern __attribute__((visibility("default"))) THAllocator THCudaHostAllocator;
 /* The registered backend, or NULL. The pointer stays valid for good. */
 const thx_backend *thx_backend_current(void);
 

@@ -26,20 +26,40 @@ static inline bool thx_tensor_is_cuda(const thx_tensor *self) {
 THX_MUST_CHECK thx_status thx_offload_copy(thx_tensor *self, const thx_tensor *source, bool flat);
 THX_MUST_CHECK thx_status thx_offload_fill(thx_tensor *self, thx_dtype dtype, const void *value);
 
-/* One call of the backend's `run`, as it is put together. Start from {0}, add the operands in
- * their order, and always end it. */
+/* `number` is a double or an int64_t. */
+static inline thx_backend_operand thx_number_operand(bool is_floating, void *number) {
+  return (thx_backend_operand){.dtype = is_floating ? THX_DTYPE_Double : THX_DTYPE_Long,
+                               .device = THX_DEVICE_CPU,
+                               .data = number,
+                               .nbytes = sizeof(int64_t)};
+}
+
+typedef struct {
+  thx_operand operand;
+  thx_tensor *snapshot; /* a contiguous copy, if that is what `operand` describes */
+} thx_job_tensor;
+
+/* The operands of one call of the backend, as they are put together. */
 typedef struct {
   int count, tensor_count;
-  bool has_result; /* whether tensors[0] is written */
-  thx_backend_operand operands[THX_JOB_TENSORS + THX_JOB_NUMBERS];
-  thx_operand tensors[THX_JOB_TENSORS];
+  bool has_result; /* whether the first tensor is written */
+  thx_backend_operand *operands;
+  thx_job_tensor *tensors;
+  thx_backend_operand inline_operands[THX_JOB_TENSORS + THX_JOB_NUMBERS];
+  thx_job_tensor inline_tensors[THX_JOB_TENSORS];
 } thx_job;
 
+/* Begin a job, add its operands in their order, and always end it. */
+void thx_job_begin(thx_job *self);
+/* Call this first if there are more than THX_JOB_TENSORS. */
+THX_MUST_CHECK thx_status thx_job_reserve(thx_job *self, int tensor_count);
 THX_MUST_CHECK thx_status thx_job_add_result(thx_job *self, thx_tensor *tensor);
-/* If `in_step`, it must take the shape of the job's first tensor, and may be the very same view. */
+/* If `in_step`, it takes the shape of the job's first tensor, and may be the very same view. One
+ * whose strides do not allow that shape, or that overlaps the result, is copied on the device. */
 THX_MUST_CHECK thx_status thx_job_add_input(thx_job *self, const thx_tensor *tensor, bool in_step);
-/* `number` is a double or an int64_t, and must last until the job has run. */
+/* `number` must last until the job has run. */
 void thx_job_add_number(thx_job *self, bool is_floating, void *number);
+/* Calls the backend's `run`. */
 THX_MUST_CHECK thx_status thx_job_run(thx_job *self, const char *name);
 /* Returns `status`. */
 THX_MUST_CHECK thx_status thx_job_end(thx_job *self, thx_status status);

@@ -2,6 +2,7 @@
 #include "thc/dispatch.h"
 
 #include "kernels/math/arrays.h"
+#include "kernels/offload.h"
 #include "legacy/dialect.h"
 
 #include "THC/THCBlas.h"
@@ -84,14 +85,34 @@ static thx_status gemm(const gemm_call *call) {
   return status;
 }
 
-/* The `data` of each matrix is an array of pointers, which is read back from the device. */
-static thx_status gemm_each(gemm_call *call) {
+/* In the three functions below, the `data` of each matrix is an array of pointers on the device. */
+
+static thx_status gemm_each_on_device(const gemm_call *call, thx_device device) {
+  const thx_backend *backend = thx_backend_current();
+  thx_product product = {.dtype = call->dtype};
+  if (!backend || !backend->run || call->m == 0 || call->n == 0 || call->k == 0 ||
+      thx_arrays_product(&product, call->m, call->n, call->k, call->a, call->b, call->c)) {
+    return THX_DECLINED;
+  }
+  thx_matrix each[] = {product.c, product.c, product.a, product.b};
+  thx_wide values[] = {call->beta, call->alpha};
+  int64_t sizes[4][3], strides[4][3];
+  thx_backend_operand operands[6];
+  for (int i = 0; i < 4; i++) {
+    sizes[i][0] = call->count, sizes[i][1] = each[i].rows, sizes[i][2] = each[i].columns;
+    strides[i][0] = 0, strides[i][1] = each[i].row_stride, strides[i][2] = each[i].column_stride;
+    int64_t nbytes = call->count * (int64_t)sizeof(void *);
+    operands[i] =
+        (thx_backend_operand){call->dtype, device, each[i].data, nbytes, 3, sizes[i], strides[i]};
+  }
+  for (int i = 0; i < 2; i++) operands[4 + i] = thx_number_operand(true, &values[i]);
+  return backend->run(backend->context, "gemmBatched", 6, operands);
+}
+
+/* Reads the pointers back, which waits for the stream. */
+static thx_status gemm_one_by_one(gemm_call *call, thx_device device) {
   thx_array_matrix *each[] = {&call->a, &call->b, &call->c};
-  thx_device device;
   long count = call->count;
-  THX_TRY(check_count(count));
-  THX_TRY(thx_cuda_current_device(&device));
-  if (count == 0) return THX_OK;
   void **pointers = calloc((size_t)count, 3 * sizeof *pointers);
   if (!pointers) return thx_fail_allocation(count);
   thx_status status = THX_OK;
@@ -109,6 +130,15 @@ static thx_status gemm_each(gemm_call *call) {
   }
   free(pointers);
   return status;
+}
+
+static thx_status gemm_each(gemm_call *call) {
+  thx_device device;
+  THX_TRY(check_count(call->count));
+  THX_TRY(thx_cuda_current_device(&device));
+  if (call->count == 0) return THX_OK;
+  thx_status status = call->count <= INT_MAX ? gemm_each_on_device(call, device) : THX_DECLINED;
+  return status == THX_DECLINED ? gemm_one_by_one(call, device) : status;
 }
 
 /* A vector is the transpose of a matrix with one row. */

@@ -11,8 +11,7 @@
 /* No THC function looks at its `state`. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-/* Leaves `answer` as it is if the backend has none. Refused without a backend. */
-THX_MUST_CHECK thx_status thx_cuda_query(thx_query query, thx_device device, int64_t *answer);
+/* Refused without a backend. */
 THX_MUST_CHECK thx_status thx_cuda_current_device(thx_device *device);
 
 /* A storage on the current device whose memory comes from `allocator`; it begins with `data` if

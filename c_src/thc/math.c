@@ -20,7 +20,7 @@ static void run_from_host(thx_request *request, const char *function) {
   const thx_tensor *given = request->inputs[0];
   thx_device device = thx_tensor_device(request->outputs[0]);
   thx_tensor *moved =
-      thx_tensor_clone(given, thx_tensor_dtype(given), device, THX_FORMAT_NONE, NULL);
+      thx_tensor_clone(given, thx_tensor_dtype(given), device, THX_FORMAT_CONTIGUOUS, NULL);
   request->inputs[0] = moved;
   thx_status status = moved ? thx_cuda_math(request, &(thx_wide){0}) : thx_error_status();
   thx_tensor_free(moved);

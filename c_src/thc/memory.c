@@ -1,9 +1,10 @@
-/* Raw device memory, and storages on a caller's THCDeviceAllocator. */
+/* Raw memory on the device and the host, and storages on a caller's THCDeviceAllocator. */
 #include "thc/current.h"
 
 #include <pthread.h>
 #include <search.h>
 
+#include "THC/THCAllocator.h"
 #include "legacy/elements.h"
 
 /* ---- THCudaMalloc. Each block is a storage, found again by its address. ---- */
@@ -88,6 +89,23 @@ THCDeviceAllocator *THCState_getDeviceAllocator(THCState *state) {
   return THCCachingAllocator_get();
 }
 
+/* ---- Page-locked memory ---- */
+
+THAllocator *THCState_getCudaHostAllocator(THCState *state) { return &THCudaHostAllocator; }
+
+void *THCudaHostAlloc(THCState *state, size_t nbytes) {
+  if (nbytes > PTRDIFF_MAX) return THX_RAISE(thx_fail_allocation(PTRDIFF_MAX)), NULL;
+  return nbytes == 0 ? NULL : THX_RAISE_NULL(THCudaHostAllocator.malloc(NULL, (ptrdiff_t)nbytes));
+}
+
+void THCudaHostFree(THCState *state, void *data) { THCudaHostAllocator.free(NULL, data); }
+
+void THCudaHostRecord(THCState *state, void *data) {
+  thx_device device;
+  if (!data || !THX_RAISE(thx_cuda_current_device(&device))) return;
+  THX_RAISE(thx_backend_control(THX_COMMAND_RECORD_HOST, device, &(int64_t){(intptr_t)data}));
+}
+
 /* ---- A THCDeviceAllocator as a THAllocator ---- */
 
 typedef struct {
@@ -106,7 +124,7 @@ static thx_status adapter_allocate(const adapter *self, int64_t nbytes, void **d
     return thx_refuse("a storage on cuda:%d cannot grow while cuda:%d is current", self->device,
                       device);
   }
-  THX_TRY(thx_cuda_query(THX_QUERY_STREAM, device, &stream));
+  THX_TRY(thx_backend_query(THX_QUERY_STREAM, device, &stream));
   cudaError_t error =
       self->allocator->malloc(self->context, data, (size_t)nbytes, (cudaStream_t)(intptr_t)stream);
   if (error == cudaSuccess) return THX_OK;

@@ -46,11 +46,23 @@ static thx_status run(void *context, const char *name, int count,
   return fake.verdict == THX_ERROR_INVALID ? thx_refuse("the kernel failed") : fake.verdict;
 }
 
+/* Gives sort two results, and cat one. */
+static thx_status compute(void *context, const thx_backend_task *task, thx_tensor **results) {
+  THX_TRY(run(context, task->name, task->operand_count, task->operands));
+  bool sorts = strcmp(task->name, "sort") == 0;
+  if (!sorts && strcmp(task->name, "catArray") != 0) return THX_ERROR_UNSUPPORTED;
+  for (int o = 0; o <= sorts; o++) {
+    results[o] = thx_tensor_empty(o ? THX_DTYPE_Long : task->dtype, 0, 2, (int64_t[]){2, 2}, 0);
+    if (!results[o]) return thx_error_status();
+  }
+  return THX_OK;
+}
+
 static void use_backend(thx_status verdict) {
   fake.current = fake.runs = 0;
   fake.verdict = verdict;
-  CHECK_OK(thx_backend_register(
-      &(thx_backend){sizeof(thx_backend), NULL, 2, allocate, release, transfer, query, run}));
+  CHECK_OK(thx_backend_register(&(thx_backend){sizeof(thx_backend), NULL, 2, allocate, release,
+                                               transfer, query, run, .compute = compute}));
 }
 
 static THCudaTensor *square(float value) {
@@ -72,7 +84,8 @@ TEST(without_a_backend) {
 }
 
 TEST(a_backend_with_only_the_first_three_entries) {
-  thx_backend backend = {offsetof(thx_backend, query), NULL, 1, allocate, release, transfer, 0, 0};
+  thx_backend backend = {offsetof(thx_backend, query), NULL, 1, allocate, release,
+                         .transfer = transfer};
   CHECK_OK(thx_backend_register(&backend));
   THCudaTensor *a = square(3), *b = square(0), *c = square(0);
   CHECK(THCState_getCurrentStream(NULL) == NULL);
@@ -168,6 +181,31 @@ TEST(no_memory) {
                                                      &factor, 2, 0, &product, 2, 1));
     CHECK_EQUAL(product[3], declines ? 2 : 0);
   }
+}
+
+TEST(computed_results_survive_no_memory) {
+  use_backend(THX_OK);
+  THCudaTensor *a = square(1), *values = OWN(THCudaTensor_new(NULL));
+  THCudaTensor *joined = OWN(THCudaTensor_new(NULL)), *many[] = {a, a, a, a, a, a};
+  THCudaLongTensor *indices = OWN(THCudaLongTensor_new(NULL));
+  CHECK_SURVIVES_NO_MEMORY(THCudaTensor_sort(NULL, values, indices, a, 0, 0));
+  CHECK_LAYOUT(values, "[2, 2] [2, 1] +0");
+  CHECK_LAYOUT(indices, "[2, 2] [2, 1] +0");
+  CHECK_SURVIVES_NO_MEMORY(THCudaTensor_catArray(NULL, joined, many, 6, 0));
+  THCudaTensor *turned = OWN(THCudaTensor_newTranspose(NULL, a, 0, 1));
+  CHECK_SURVIVES_NO_MEMORY(THCudaTensor_cmul(NULL, a, turned, turned));
+}
+
+TEST(a_backend_without_commands) {
+  use_backend(THX_OK);
+  CHECK_REFUSED(THCStream_new(0), "has no command");
+  CHECK_REFUSED(THCStream_new(2), "unknown stream flags");
+  CHECK_REFUSED(THCStream_device(NULL), "NULL");
+  CHECK_REFUSED(THCStream_defaultStream(2), "does not exist");
+  CHECK_REFUSED(THCState_setStream(NULL, NULL), "NULL");
+  CHECK_REFUSED(THCRandom_manualSeed(NULL, 1), "has no command");
+  CHECK_REFUSED(THCudaHostAlloc(NULL, 8), "has no command");
+  CHECK(THCStream_stream(THCState_getStream(NULL)) == NULL && !THCudaHostAlloc(NULL, 0));
 }
 
 static cudaError_t counted_malloc(void *live, void **data, size_t nbytes, cudaStream_t stream) {

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support.cuda_twins import TH, make_tensor, to_array
 
 import th_compat as th
-from th_compat._bridge import _cuda_kernels, _placement
+from th_compat._bridge import _placement
 
 NAN, INF = math.nan, math.inf
 
@@ -116,7 +116,7 @@ def test_common_work_never_touches_the_host(device):
     TH.THCudaTensor_addmm(None, result, 1, result, 1, a, a)
     TH.THCudaTensor_zero(None, a)
     assert TH.THCudaTensor_sumall(None, result) == 30 + 54
-    assert device.calls == {"cmul": 1, "addmm": 1, "fill": 1, "sumall": 1}
+    assert +device.calls == {"cmul": 1, "sumall": 1}  # the others need no Python
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_an_exception_in_a_kernel_reaches_the_caller(error, device, monkeypatch)
     def failing(*_):
         raise type(error)(*error.args)
 
-    monkeypatch.setitem(_cuda_kernels.KERNELS, "neg", failing)
+    monkeypatch.setitem(device.kernels, "neg", failing)
     result = on([9])
     with pytest.raises(type(error), match="no room"):
         TH.THCudaTensor_neg(None, result, on([1, 2]))

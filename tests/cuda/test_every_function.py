@@ -10,22 +10,21 @@ import re
 import numpy as np
 import pytest
 import torch
-from support.cuda_device import DEVICE_BIT
+from support.cuda_device import DEVICE_BIT, mock_variable
+from support.cuda_draws import check_of_draws
 from support.cuda_twins import (
     TH,
-    Call,
     as_number,
     check_against_twin,
     describe,
     exported_families,
     make_tensor,
-    parameter_names,
+    math_families,
     parse_struct,
     to_array,
 )
 
 import th_compat as th
-from th_compat._bridge._cuda_kernels import KERNELS
 from th_compat._cdll.function import GuardedFunction
 from th_compat._prototypes import prototypes
 
@@ -48,15 +47,18 @@ def test_the_listing_finds_the_functions():
     assert declared <= {name for names in FAMILIES.values() for name in names}
 
 
-def has_kernel(family):
-    return family.split("_", 1)[-1] in KERNELS or family.startswith("Blas")
+@pytest.mark.parametrize("family", FAMILIES)
+def test_family(family, device, monkeypatch):
+    """Math is staged here. tests/gpu/test_math.py has it run on the device."""
+    check_family(family, device, monkeypatch, runs_kernels=family not in math_families())
 
 
-@pytest.mark.parametrize(
-    ("family", "runs_kernels"),
-    [(family, True) for family in FAMILIES] + [(f, False) for f in FAMILIES if has_kernel(f)],
-)
-def test_family(family, runs_kernels, device, monkeypatch):
+@pytest.mark.parametrize("family", [f for f in FAMILIES if re.search("Blas|_(copy|fill|zero)$", f)])
+def test_family_when_staged(family, device, monkeypatch):
+    check_family(family, device, monkeypatch, runs_kernels=False)
+
+
+def check_family(family, device, monkeypatch, runs_kernels):
     device.runs_kernels = runs_kernels
     check = next((c for pattern, c in CHECKS.items() if re.fullmatch(pattern, family)), None)
     called, call = set(), GuardedFunction.__call__
@@ -65,11 +67,11 @@ def test_family(family, runs_kernels, device, monkeypatch):
     )
     for name in FAMILIES[family]:
         called.clear()
-        check(name, family, device) if check else check_against_twin(name, family)
+        if check:
+            check(name, family, device)
+        else:
+            (check_of_draws(family) or check_against_twin)(name, family)
         assert name in called
-    operation = family.removeprefix("Tensor_")
-    if runs_kernels and operation in KERNELS:
-        assert device.calls[operation] > 0, "it was staged"
 
 
 # ---- Lifetime, flags and devices ----
@@ -86,7 +88,7 @@ def references(made):
     return TH[counter](made)
 
 
-@checks(r"\w+_(retain|free)(?<!State_free)")
+@checks("(Tensor|Storage)_(retain|free)")
 def check_reference_counts(name, family, device):
     made = new_object(name)
     pointer, before = made._as_parameter_, references(made)
@@ -247,72 +249,76 @@ def check_half(name, family, device):
     assert TH.THC_half2float(third) == float(np.float16(1 / 3))
 
 
-# ---- Random numbers: (arguments, expected mean, expected deviation) ----
-
-_COUNT = 4000
-_HALVES, _TWOS = [0.5] * _COUNT, [2] * _COUNT
-_DRAWS = {
-    "clampedRandom": (dict(low=2, high=6), 3.5, 1.118),
-    "cappedRandom": (dict(high=4), 1.5, 1.118),
-    "geometric": (dict(p=0.5), 2, 1.414),
-    "bernoulli": (dict(p=0.25), 0.25, 0.433),
-    "bernoulli_.*": (dict(p=_HALVES), 0.5, 0.5),
-    "exponential": ({"lambda": 2}, 0.5, 0.5),
-    "uniform": (dict(low=1, high=3), 2, 0.577),
-    "normal": (dict(mean=1, deviation=2), 1, 2),
-    "logNormal": (dict(mean=0, deviation=0.25), 1.032, 0.262),
-    "rand": (dict(size=[_COUNT]), 0.5, 0.289),
-    "randn": (dict(size=[_COUNT]), 0, 1),
-    "normal_.*": (dict(mean=0.5, means=_HALVES, deviation=2, deviations=_TWOS), 0.5, 2),
-    "multinomial": (dict(weights=[1, 0, 3], samples=_COUNT, replacement=1), 1.5, 0.866),
-    "multinomialAliasDraw": (dict(aliases=[1, 1], chances=[0.5, 1]), 0.75, 0.433),
-}
+# ---- Streams, seeds and page-locked memory ----
 
 
-def draw(name, family, seed=0, **arguments):
-    torch.manual_seed(seed)
-    call = Call(name, family, parameter_names(name), self=(_COUNT,), **arguments)
-    return call.outcome()[1][1]
+class Stream(ctypes.Structure):
+    _fields_ = (("stream", ctypes.c_void_p), ("device", ctypes.c_int), ("refcount", ctypes.c_int))
 
 
-@checks(f"Tensor_({'|'.join(_DRAWS)})")
-def check_distribution(name, family, device):
-    arguments, mean, deviation = next(
-        row for pattern, row in _DRAWS.items() if re.fullmatch(f"Tensor_{pattern}", family)
-    )
-    values = draw(name, family, **arguments)
-    assert values.mean() == pytest.approx(mean, abs=0.1 * deviation)
-    assert values.std() == pytest.approx(deviation, rel=0.1)
-    assert (draw(name, family, **arguments) == values).all()
-    assert (draw(name, family, seed=1, **arguments) != values).any()
+@checks("THCStream_(new.*|retain|free|stream|device)")
+def check_new_stream(name, family, device):
+    device.current = 1
+    first, second = TH.THCStream_new(0), TH.THCStream_newWithPriority(1, -1)
+    assert TH.THCStream_stream(first) == Stream.from_address(first).stream
+    assert TH.THCStream_stream(first) != TH.THCStream_stream(second)
+    assert TH.THCStream_device(second) == 1
+    TH.THCStream_retain(first)
+    TH.THCStream_free(first)
+    assert TH.THCStream_new(0) != first
+    TH.THCStream_free(first)
+    assert TH.THCStream_new(1) != first == TH.THCStream_new(0)
+    blocking = ("new blocking stream", 1)
+    assert device.runtime.events == [
+        blocking,
+        ("new stream", 1, -1),
+        blocking,
+        ("new stream", 1, 0),
+    ]
 
 
-@checks("Tensor_random")
-def check_random_bits(name, family, device):
-    values = draw(name, family)
-    assert values.min() >= 0
-    assert (values % 2 == 1).mean() == pytest.approx(0.5, abs=0.05)
+@checks("THCStream_defaultStream|THCState_[gs]etStream.*")
+def check_set_stream(name, family, device):
+    own, before = TH.THCStream_new(1), TH.THCState_getStream(None)
+    TH.THCState_setStream(None, own)
+    assert TH.THCState_getStreamOnDevice(None, 0) == own
+    assert TH.THCState_getCurrentStream(None) == TH.THCStream_stream(own)
+    TH.THCState_setStream(None, before)
+    assert TH.THCState_getCurrentStream(None) == 0x1000
+    TH.THCState_setStreamOnDevice(None, 1, TH.THCStream_defaultStream(1))
+    assert not TH.THCState_getCurrentStreamOnDevice(None, 1)
+    with pytest.raises(th.THError, match="it is on cuda:0, not on cuda:1"):
+        TH.THCState_setStreamOnDevice(None, 1, own)
 
 
-@checks("Tensor_cauchy")
-def check_cauchy(name, family, device):
-    quartiles = np.percentile(draw(name, family, median=5, sigma=2), [25, 50, 75])
-    np.testing.assert_allclose(quartiles, [3, 5, 7], atol=0.4)
+@checks("THCRandom_.*")
+def check_seed(name, family, device):
+    generators = [torch.Generator().manual_seed(1) for _ in range(2)]
+    device.runtime.generator = generators.__getitem__
+    device.current = 1
+    seed = 2**64 - 5
+    if name.startswith("THCRandom_seed"):
+        seed = TH[name](None)
+    else:
+        TH[name.replace("initialSeed", "manualSeed")](None, seed)
+    assert TH.THCRandom_initialSeed(None) == seed
+    assert [each.initial_seed() for each in generators] == [seed if "All" in name else 1, seed]
 
 
-@checks("Tensor_randperm")
-def check_permutation(name, family, device):
-    values = draw(name, family, n=50).tolist()
-    assert values != sorted(values) == list(range(50))
-
-
-@checks("Tensor_multinomialAliasSetup")
-def check_alias_table(name, family, device):
-    call = Call(
-        name, family, parameter_names(name), weights=[0.25, 0.75], aliases=(0,), chances=(0,)
-    )
-    aliases, chances = (values for _, values in call.outcome()[2:])
-    assert (aliases[0], chances.tolist()) == (1, [0.5, 1])
+@checks("THCudaHost.*|THCState_getCudaHostAllocator")
+def check_page_locked_memory(name, family, device):
+    block = TH.THCudaHostAlloc(None, 24)
+    assert device.host_blocks[block].numel() == 24
+    TH.THCudaHostRecord(None, block)
+    assert device.runtime.events == [("record", block, 0x1000)]
+    TH.THCudaHostFree(None, block)
+    storage = TH.THFloatStorage_newWithAllocator(3, TH.THCState_getCudaHostAllocator(None), None)
+    TH.THFloatStorage_fill(storage, 2)
+    TH.THFloatStorage_resize(storage, 50)
+    assert list(device.host_blocks) == [TH.thx_storage_data(storage)]
+    assert TH.THFloatStorage_get(storage, 2) == 2
+    TH.THFloatStorage_free(storage)
+    assert not device.host_blocks
 
 
 # ---- BLAS, against NumPy. A row of these arrays is a column to BLAS. ----
@@ -354,7 +360,8 @@ def check_gemm(name, family, device):
     pa, pb, pc = (
         [start, t.stride(1), *s] for start, t, s in zip(starts, tensors, steps, strict=True)
     )
+    before = mock_variable("calls").value
     TH[name](None, b"t", b"n", m, n, k, 2, *pa, *pb, 3, *pc, *[count][: count - 1])
     c[:count, :, :m] = 3 * c[:count, :, :m] + 2 * (b @ a[:, :, :k].transpose(0, 2, 1))[:count]
     assert (to_array(tensors[2]) == c).all()
-    assert (device.calls["addmm"] + device.calls["baddbmm"] > 0) == device.runs_kernels
+    assert mock_variable("calls").value - before == count * device.runs_kernels

@@ -21,7 +21,7 @@ def extension(tmp_path_factory):
 
 def test_gemm_and_backward(extension, device):
     check_linear_layer(extension, on_device)
-    assert (device.calls["addmm"], device.calls["copy"]) == (3, 1)
+    assert +device.calls == {"copy": 1}  # a transposition; the products need no Python
 
 
 def test_a_tensor_that_c_made_lives_as_long_as_torch_has_it(extension, device):

@@ -4,7 +4,9 @@ The arguments come from the parameters' names and types, so a new function is ca
 is declared. TH has no math for half, so Float stands in for it.
 """
 
+import contextlib
 import ctypes
+import functools
 import re
 import subprocess
 import zlib
@@ -14,6 +16,7 @@ import numpy as np
 import pytest
 
 import th_compat as th
+from th_compat._paths import include_dirs
 from th_compat._prototypes import prototypes
 
 TH = th.cdll()
@@ -116,6 +119,8 @@ def describe(pointer, spelling):
 class Call:
     """One call, of a THC or a TH function. `names` are the parameters to choose arguments by."""
 
+    around_thc = contextlib.nullcontext  # tests replace it to watch what THC's calls do
+
     def __init__(self, function, family, names, /, **given):
         self.function = function
         self.result_type, parameters, _ = prototypes()[function]
@@ -146,7 +151,8 @@ class Call:
 
     def outcome(self):
         """Return the result, and each tensor and storage afterwards, as (geometry, numbers)."""
-        result = TH[self.function](*self.arguments)
+        with Call.around_thc() if "Cuda" in self.function else contextlib.nullcontext():
+            result = TH[self.function](*self.arguments)
         if STRUCT.fullmatch(self.result_type):
             pointer, result = result, describe(result, self.result_type)
             if not self.function.endswith("_storage"):
@@ -155,7 +161,10 @@ class Call:
             result = result.str, 0
         else:
             result = None, as_number(result or 0)
-        return [result, *(describe(made, spelling) for made, spelling in self.objects)]
+        return [result, *self.objects_now()]
+
+    def objects_now(self):
+        return [describe(made, spelling) for made, spelling in self.objects]
 
 
 def as_number(value):
@@ -175,6 +184,18 @@ def exported_families():
         family = typed[1] if typed else re.sub(r"THCudaBlas_.", "Blas_", name)
         families[re.sub(r"_copy.*", "_copy", family)].append(name)
     return families
+
+
+@functools.cache
+def math_families():
+    """The families that THCTensorMath.h adds to THCTensor.h."""
+
+    def declared(header):
+        command = ["cc", "-E", "-DTHX_WITHOUT_CUDA", f"-include{header}", "-xc", "/dev/null"]
+        text = subprocess.check_output([*command, *(f"-I{d}" for d in include_dirs())], text=True)
+        return set(re.findall(r"\bTHCuda(?:Byte)?(Tensor_\w+)", text))
+
+    return sorted(declared("THCTensorMath.h") - declared("THCTensor.h"))
 
 
 def element_of(name):
@@ -205,12 +226,19 @@ def check_against_twin(name, family):
         expected = Call(twin, family, names).outcome()
     except th.THError as error:
         assert "only supported for integer" in str(error)
-        with pytest.raises(th.THError, match="only supported for integer"):
-            Call(name, family, names).outcome()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Call, "around_thc", contextlib.nullcontext)  # a refused call is staged
+            with pytest.raises(th.THError, match="only supported for integer"):
+                Call(name, family, names).outcome()
         return
-    actual = Call(name, family, names).outcome()
+    assert_same_outcome(Call(name, family, names).outcome(), expected, name, family)
+
+
+def assert_same_outcome(actual, expected, name, family):
+    tolerance = {"Half": 2e-3, "Float": 1e-5}.get(element_of(name), 1e-12)
+    if family == "Tensor_trigamma":  # torch sums fewer terms, as THC did
+        tolerance = max(tolerance, 1e-8)
     for (geometry, values), (twin_geometry, twin_values) in zip(actual, expected, strict=True):
         assert geometry == twin_geometry, name
         if not UNWRITTEN.fullmatch(family):
-            tolerance = {"Half": 2e-3, "Float": 1e-5}.get(element_of(name), 1e-12)
             np.testing.assert_allclose(values, twin_values, tolerance, tolerance, err_msg=name)

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from th_compat._bridge.cuda.runtime import Runtime
 from th_compat._lib import Pointer, address, ffi, lib
 
 _CPU: int = lib.THX_DEVICE_CPU
@@ -32,28 +33,16 @@ class Placement:
         """Return `nbytes` > 0 bytes at `memory`, without a copy. They keep `memory` alive."""
         if device == _CPU:
             return torch.frombuffer(ffi.buffer(memory, nbytes), dtype=torch.uint8)
-        with torch.cuda.device(device):
-            return torch.as_tensor(_CudaMemory(memory, nbytes), device=self.torch_device(device))
+        return Runtime().adopt(device, address(memory), nbytes, memory)
 
     @functools.cached_property
     def backend(self) -> Any:
         """Registers the device backend. Each call on CUDA tensors reads it first."""
-        from th_compat._bridge import _cuda
+        from th_compat._bridge.cuda.backend import Backend
 
-        backend = _cuda.Backend(self)
+        backend = Backend(Runtime())
         backend.register()
         return backend
-
-
-class _CudaMemory:
-    def __init__(self, memory: Pointer, nbytes: int) -> None:
-        self.memory = memory
-        self.__cuda_array_interface__ = {
-            "version": 2,
-            "typestr": "|u1",
-            "data": (address(memory), False),
-            "shape": (nbytes,),
-        }
 
 
 current = Placement()

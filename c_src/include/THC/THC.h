@@ -4,9 +4,12 @@
 #define THX_THC_H
 
 #include "THCGeneral.h"
+#include "THCAllocator.h"
 #include "THCBlas.h"
 #include "THCStorage.h"
+#include "THCStream.h"
 #include "THCTensor.h"
 #include "THCTensorMath.h"
+#include "THCTensorRandom.h"
 
 #endif

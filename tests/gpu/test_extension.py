@@ -1,22 +1,12 @@
-"""An old extension, and the operations that become torch's kernels, on a real GPU."""
+"""An old extension's own kernels, which only a real GPU can run."""
 
 import gc
 
 import pytest
 import torch
 from support.cuda import check_linear_layer
-from support.cuda_twins import check_against_twin, exported_families
 
-from th_compat._bridge._cuda_kernels import KERNELS
-
-FAMILIES = exported_families()
-RANDOM = {"uniform", "normal", "bernoulli"}
-
-
-@pytest.mark.parametrize("operation", [*sorted(KERNELS.keys() - RANDOM), "sort", "set2d"])
-def test_an_operation_agrees_with_the_cpu(operation):
-    for name in FAMILIES[f"Tensor_{operation}"]:
-        check_against_twin(name, f"Tensor_{operation}")
+pytestmark = pytest.mark.usefixtures("gpu")
 
 
 def test_a_kernel_writes_an_output_that_c_resized(extension):

@@ -1,0 +1,1 @@
+"""The device backend that torch serves: its memory, its streams and its kernels."""

@@ -1,0 +1,6 @@
+from typing import Any
+
+def register(
+    backend: object, device_count: int, kernels: dict[str, Any], blocks: dict[int, Any], /
+) -> None: ...
+def detach() -> None: ...

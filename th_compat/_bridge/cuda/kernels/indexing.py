@@ -1,0 +1,116 @@
+"""Indices and masks. torch's kernels check the indices on the device, as THC's did."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from th_compat._bridge.cuda.kernels.common import Kernel, Task, has_dim, require
+
+
+def _covers(tensor: Tensor, index: Tensor, free_dim: int = -1) -> bool:
+    return tensor.dim() == index.dim() and all(
+        dim == free_dim or tensor.shape[dim] >= length for dim, length in enumerate(index.shape)
+    )
+
+
+def _index_select(task: Task, index: Tensor, source: Tensor) -> Any:
+    if not has_dim(source, task.dim) or index.dim() != 1:
+        return NotImplemented
+    return [source.index_select(task.dim, index)]
+
+
+def _index_update(method: Kernel) -> Kernel:
+    def kernel(task: Task, self: Tensor, index: Tensor, source: Any) -> Any:
+        if not has_dim(self, task.dim) or index.dim() != 1:
+            return NotImplemented
+        shape = (*self.shape[: task.dim], len(index), *self.shape[task.dim + 1 :])
+        if isinstance(source, Tensor) and source.shape != (shape if len(index) else (0,)):
+            return NotImplemented
+        if len(index):
+            method(self, task.dim, index, source)
+        return []
+
+    return kernel
+
+
+def _index_fill(self: Tensor, dim: int, index: Tensor, value: Any) -> None:
+    require(index >= 0, "index out of range")  # torch would count it from the end
+    self.index_fill_(dim, index, value)
+
+
+def _gather(task: Task, index: Tensor, source: Tensor) -> Any:
+    if not has_dim(source, task.dim) or (index.numel() and not _covers(source, index, task.dim)):
+        return NotImplemented
+    return [source.gather(task.dim, index) if index.numel() else source.new_empty(0)]
+
+
+def _scatter(method: Kernel) -> Kernel:
+    def kernel(task: Task, self: Tensor, index: Tensor, source: Any) -> Any:
+        if not has_dim(self, task.dim):
+            return NotImplemented
+        if index.numel():
+            is_short = isinstance(source, Tensor) and not _covers(source, index)
+            if is_short or not _covers(self, index, task.dim):
+                return NotImplemented
+            method(self, task.dim, index, source)
+        return []
+
+    return kernel
+
+
+def _take(task: Task, index: Tensor, source: Tensor) -> Any:
+    return [source.take(index)] if source.numel() else NotImplemented
+
+
+def _put(task: Task, self: Tensor, index: Tensor, source: Tensor) -> Any:
+    if index.numel() != source.numel() or not self.numel():
+        return NotImplemented
+    self.put_(index, source, bool(task.flag))
+    return []
+
+
+# ---- Masks. As in THC, any byte but 0 is true. ----
+
+
+def _masked_fill(task: Task, self: Tensor, mask: Tensor, value: Any) -> Any:
+    if mask.numel() != self.numel():
+        return NotImplemented
+    self.masked_fill_(mask.reshape(self.shape) != 0, value)
+    return []
+
+
+def _masked_copy(task: Task, self: Tensor, mask: Tensor, source: Tensor) -> Any:
+    if mask.numel() != self.numel() or not source.numel():
+        return NotImplemented
+    # masked_scatter_ waits for the stream in older releases.
+    chosen = mask.reshape(-1) != 0
+    taken = chosen.cumsum(0)
+    require(taken[-1:] <= source.numel(), "the mask has more ones than the source has elements")
+    values = source.take((taken - 1).clamp_(0, source.numel() - 1))
+    self.copy_(torch.where(chosen.view(self.shape), values.view(self.shape), self))
+    return []
+
+
+def _masked_select(task: Task, mask: Tensor, source: Tensor) -> Any:
+    if mask.numel() != source.numel():
+        return NotImplemented
+    return [source.masked_select(mask.reshape(source.shape) != 0)]
+
+
+COMPUTED: dict[str, Kernel] = {
+    "indexSelect": _index_select,
+    "indexCopy": _index_update(Tensor.index_copy_),
+    "indexAdd": _index_update(Tensor.index_add_),
+    "indexFill": _index_update(_index_fill),
+    "gather": _gather,
+    "scatter": _scatter(Tensor.scatter_),
+    "scatterAdd": _scatter(Tensor.scatter_add_),
+    "scatterFill": _scatter(Tensor.scatter_),
+    "take": _take,
+    "put": _put,
+    "maskedFill": _masked_fill,
+    "maskedCopy": _masked_copy,
+    "maskedSelect": _masked_select,
+    "nonzero": lambda task, a: [a.nonzero()],
+}
