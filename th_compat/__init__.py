@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib as _importlib
+import sys as _sys
 
 from th_compat import _native, _pickle  # noqa: F401
 from th_compat._native import empty, empty_strided, get_num_threads, set_num_threads
@@ -31,6 +32,7 @@ from th_compat._ops.untyped import (
 )
 from th_compat._ops.views import VIEW_COPIES, as_function, split, view_as_complex, view_as_real
 from th_compat._paths import get_include, library_path
+from th_compat._tensor import cuda as _cuda
 from th_compat._tensor.device import device
 from th_compat._tensor.dtype import (
     bfloat16,
@@ -68,6 +70,14 @@ if TYPE_CHECKING:
 del TYPE_CHECKING, annotations
 
 __version__: str = _native.VERSION
+
+
+def _start_torch_backend() -> None:
+    if _sys.modules.get("torch"):
+        _importlib.import_module("th_compat._bridge._placement").start_cuda()
+
+
+_cuda.backend_starters.append(_start_torch_backend)
 
 bool = bool_
 short, int, long = int16, int32, int64

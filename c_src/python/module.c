@@ -166,7 +166,6 @@ static bool fill(PyObject *module) {
                            py_loan_functions,
                            py_torch_functions,
                            py_link_functions,
-                           py_backend_functions,
                            NULL};
   for (PyMethodDef **each = tables; *each; each++) {
     if (PyModule_AddFunctions(module, *each)) return false;

@@ -80,8 +80,7 @@ extern PyMethodDef py_tensor_methods[], py_view_methods[], py_resize_methods[],
     py_element_methods[], py_exchange_methods[];
 extern PyMethodDef py_tensor_functions[], py_storage_functions[], py_factory_functions[],
     py_view_functions[], py_resize_functions[], py_element_functions[], py_exchange_functions[],
-    py_call_functions[], py_loan_functions[], py_torch_functions[], py_link_functions[],
-    py_backend_functions[];
+    py_call_functions[], py_loan_functions[], py_torch_functions[], py_link_functions[];
 extern PyType_Spec py_tensor_spec, py_storage_spec;
 /* Stops loans from calling Python, which has exited. C may still read what it retained. */
 void py_loans_detach(void);

@@ -11,6 +11,8 @@ import torch
 from support.cuda import build_old_project, check_linear_layer, needs_nvcc
 from support.cuda_device import on_device
 
+from th_compat._bridge.wrap import count_retained
+
 pytestmark = needs_nvcc
 
 
@@ -24,12 +26,24 @@ def test_gemm_and_backward(extension, device):
     assert +device.calls == {"copy": 1}  # a transposition; the products need no Python
 
 
-def test_a_tensor_that_c_made_lives_as_long_as_torch_has_it(extension, device):
+def test_a_tensor_that_c_made_is_on_torchs_own_storage(extension, device):
+    before = count_retained()
     result = extension.new_range(4)
-    assert result.tolist() == [0, 1, 2, 3]
-    assert len(device.blocks) == 1
-    del result
     assert not device.blocks
+    assert result.resize_(1000)[:4].tolist() == [0, 1, 2, 3]
+    del result
+    assert count_retained() == before
+
+
+def test_a_tensor_that_c_keeps_follows_torchs_resize(extension, device):
+    before = count_retained()
+    kept = extension.kept_range(4)
+    kept.resize_(100_000)[:4] = 7
+    again = extension.kept_range(4)
+    assert (again.tolist(), again.data_ptr()) == ([7] * 4, kept.data_ptr())
+    assert extension.kept_range(0) is None
+    del kept, again
+    assert count_retained() == before
 
 
 def test_the_stream_is_that_of_the_current_device(extension, device):

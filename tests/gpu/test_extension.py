@@ -60,6 +60,33 @@ def test_a_tensor_that_c_made_is_in_torchs_allocator(extension):
     assert torch.cuda.memory_allocated() <= before
 
 
+def test_a_tensor_that_c_made_can_be_resized(extension):
+    assert extension.new_range(4).resize_(1 << 20)[:4].tolist() == [0, 1, 2, 3]
+
+
+def test_record_stream_keeps_a_tensor_that_c_made(extension):
+    made, stream = extension.new_range(1 << 16), torch.cuda.Stream()
+    address = made.data_ptr()
+    with torch.cuda.stream(stream):
+        torch.cuda._sleep(1_000_000_000)
+    made.record_stream(stream)
+    del made
+    assert all(torch.empty(1 << 16, device="cuda").data_ptr() != address for _ in range(3))
+    stream.synchronize()
+
+
+def test_a_graph_captures_a_kernel_and_a_resize(extension):
+    matrix, graph = torch.ones(8, 8, device="cuda"), torch.cuda.CUDAGraph()
+    extension.linear(matrix, matrix, matrix.new())  # cuBLAS cannot start during a capture
+    with torch.cuda.graph(graph):
+        product, sums = matrix.new(), matrix.new()
+        extension.linear(matrix, matrix, product)
+        extension.row_sums(product, sums)
+    matrix.fill_(2)
+    graph.replay()
+    assert sums.tolist() == [8 * 8 * 4] * 8
+
+
 def test_the_device_properties(extension):
     assert extension.warp_size() == 32
 

@@ -157,6 +157,7 @@ def test_a_seed_decides_the_numbers_and_is_torchs(gpu):
 def test_too_little_memory_changes_nothing(name, old, gpu):
     result, huge = on(old), on([1]).expand(2**50)
     arguments = {"resize1d": [2**50], "mul": [huge, 2], "cumsum": [huge, 0]}[name]
-    with pytest.raises(RuntimeError, match=r"out of memory|can't allocate"):
+    torchs_error = torch.cuda.OutOfMemoryError if gpu.is_real else RuntimeError
+    with pytest.raises(torchs_error, match=r"out of memory|can't allocate"):
         TH[f"THCudaTensor_{name}"](None, result, *arguments)
     assert (result.tolist(), result.untyped_storage().nbytes()) == (old, 4 * len(old))

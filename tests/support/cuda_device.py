@@ -170,6 +170,10 @@ class Placement(_placement.Placement):
         storage = tensor.untyped_storage()
         return storage.index if isinstance(storage, DeviceStorage) else super().device_of(tensor)
 
+    def block_at(self, device, start):
+        block = super().block_at(device, start)
+        return block if block is None else on_device(block, device)
+
     def beside(self, made, source):
         device = self.device_of(source)
         return on_device(made, device) if device >= 0 else made

@@ -35,6 +35,10 @@ class Placement:
             return torch.frombuffer(ffi.buffer(memory, nbytes), dtype=torch.uint8)
         return Runtime().adopt(device, address(memory), nbytes, memory)
 
+    def block_at(self, device: int, start: int) -> torch.Tensor | None:
+        """Return the tensor that the backend allocated at `start`, if it did."""
+        return self.backend.blocks.get(start) if device >= 0 and "backend" in vars(self) else None
+
     @functools.cached_property
     def backend(self) -> Any:
         """Registers the device backend. Each call on CUDA tensors reads it first."""
@@ -46,6 +50,13 @@ class Placement:
 
 
 current = Placement()
+
+
+def start_cuda() -> None:
+    """Register the backend now, if there is a GPU."""
+    if torch.cuda.is_available():
+        torch.cuda.init()  # type: ignore[no-untyped-call]
+        current.backend  # noqa: B018
 
 
 @functools.cache

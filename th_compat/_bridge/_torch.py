@@ -10,16 +10,13 @@ from th_compat import _native
 from th_compat._bridge import _aliases, _layouts, _placement, _torch_storage, _tracing
 from th_compat._bridge._library import Lender, Offer, check_fit
 from th_compat._bridge._parameter import Parameter
+from th_compat._bridge._torch_dtypes import CODES, DTYPES
 from th_compat._bridge._torch_storage import count_tensors, storage_of, untyped
 from th_compat._lib import address, check, ffi, lib, pointer_of
 from th_compat._tensor import dtype as dtypes
 from th_compat._tensor.errors import Refusal
 from th_compat._tensor.tensor import Tensor
 
-DTYPES: dict[int, torch.dtype] = {
-    code: getattr(torch, dtype._name) for code, dtype in dtypes.BY_CODE.items()
-}
-_CODES = {dtype: code for code, dtype in DTYPES.items()}
 _EXCHANGE_API = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
 _resize, _count_weak_references = torch.Tensor.resize_, weakref.getweakrefcount
 _increment_version = getattr(torch.autograd.graph, "increment_version", id)
@@ -96,14 +93,14 @@ def _key(storage: Any) -> int:
 def _check(
     dtype: torch.dtype, tensor: Any, device: int | None, parameter: Parameter, is_storage: bool
 ) -> int:
-    if dtype not in _CODES:
+    if dtype not in CODES:
         parameter.refuse(f"TH has no type for {dtype}")
     if device is None:
         parameter.refuse(f"it is on {tensor.device}, and TH knows only the CPU and CUDA")
-    parameter.check(is_storage, _CODES[dtype], device)
+    parameter.check(is_storage, CODES[dtype], device)
     if device >= 0:
         _placement.current.backend  # noqa: B018
-    return _CODES[dtype]
+    return CODES[dtype]
 
 
 def _check_memory(tensor: torch.Tensor, parameter: Parameter) -> None:
@@ -139,11 +136,20 @@ def _check_shape(tensor: torch.Tensor, sizes: tuple[int, ...], parameter: Parame
 
 
 def _export(tensor: Tensor) -> Any:
-    """Return a torch storage on C's memory, which stays pinned for as long as torch has it."""
+    """Return a torch storage on C's memory.
+
+    If torch allocated it for C, this is torch's own storage. Any other stays pinned for as long as
+    torch has it.
+    """
     storage, device = lib.thx_tensor_storage(pointer_of(tensor)), tensor._device_code
     nbytes = lib.thx_storage_nbytes(storage)
     if nbytes == 0:
         return torch.UntypedStorage(device=_placement.current.torch_device(device))  # type: ignore[no-untyped-call]
+    block = _placement.current.block_at(device, address(lib.thx_storage_data(storage)))
+    if block is not None:
+        own = storage_of(block)
+        if _native.turn_into_loan(tensor, LIBRARY, own, _key(own)):
+            return own
     check(lib.thx_storage_pin(storage))
     unpin = lib.thx_storage_unpin
     memory = ffi.gc(lib.thx_storage_data(storage), lambda _: unpin(storage))

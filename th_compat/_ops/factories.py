@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from th_compat import _native
 from th_compat._native import empty, empty_strided, require_tensor
 from th_compat._ops.sparse import empty_sparse
+from th_compat._tensor import cuda, exchange, numbers
 from th_compat._tensor import dtype as dtypes
-from th_compat._tensor import exchange, numbers
 from th_compat._tensor import names as naming
 from th_compat._tensor.device import device_code
 from th_compat._tensor.dtype import as_dtype
-from th_compat._tensor.layout import Shape, as_layout, check_options, integers, is_strided
+from th_compat._tensor.layout import Shape, as_layout, check_layout, integers, is_strided
 from th_compat._tensor.tensor import Tensor
 
 TYPE_CHECKING = False
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from th_compat._tensor.layout import FormatLike
 
 
-def _check_strided(function: str, layout: object, device: int, pin_memory: object) -> None:
-    check_options(layout, device, pin_memory)
+def _check_strided(function: str, layout: object, device: int) -> None:
+    check_layout(layout, device)
     if not is_strided(layout):
         raise NotImplementedError(f"{function} needs the strided layout, not {layout}")
 
@@ -35,22 +35,24 @@ def _empty_with_options(
     *size: Any, layout: object = None, pin_memory: object = False, names: Any = None, **plain: Any
 ) -> Tensor:
     """The forms of `empty` that the C function leaves to Python."""
-    check_options(layout, device_code(plain.get("device")), pin_memory)
+    check_layout(layout, device_code(plain.get("device")))
     if is_strided(layout):
         result = empty(*size, **plain)
         result._names = naming.checked(names, result.dim())
-        return result
+        return cuda.page_locked(result) if pin_memory else result
     as_layout(layout)
     if plain.pop("memory_format", None) is not None or names is not None:
         raise RuntimeError("a sparse tensor has neither a memory format nor names")
-    return empty_sparse(*size, **plain)
+    result = empty_sparse(*size, **plain)
+    return cuda.page_locked(result) if pin_memory else result
 
 
 def _empty_strided_with_options(
     *geometry: Shape, layout: object = None, pin_memory: object = False, **plain: Any
 ) -> Tensor:
-    _check_strided("empty_strided", layout, device_code(plain.get("device")), pin_memory)
-    return empty_strided(*geometry, **plain)
+    _check_strided("empty_strided", layout, device_code(plain.get("device")))
+    result = empty_strided(*geometry, **plain)
+    return cuda.page_locked(result) if pin_memory else result
 
 
 _native.register(
@@ -70,10 +72,10 @@ def empty_like(
     """Return an unset tensor shaped as `input`. By default its dimensions lie in the same order."""
     require_tensor(input, "input")
     place = input.device if device is None else device
-    _check_strided("empty_like", layout, device_code(place), pin_memory)
+    _check_strided("empty_like", layout, device_code(place))
     result = _native.empty_like(input, as_dtype(dtype, input.dtype), place, memory_format)
     result._names = input._names
-    return result
+    return cuda.page_locked(result) if pin_memory else result
 
 
 def full_like(input: Tensor, fill_value: Any, **options: Any) -> Tensor:

@@ -9,7 +9,7 @@ from th_compat._tensor import device as devices
 from th_compat._tensor import dtype as dtypes
 from th_compat._tensor import layout as layouts
 from th_compat._tensor import numbers
-from th_compat._tensor.layout import Shape, Size, check_options, format_label, integers
+from th_compat._tensor.layout import Shape, Size, check_layout, format_label, integers
 from th_compat._tensor.tensor import Tensor
 
 TYPE_CHECKING = False
@@ -135,7 +135,7 @@ class SparseTensor(Tensor):
         values = self._value_part.to(*targets, **options)
         if values is self._value_part:
             return self
-        check_options(self.layout, devices.device_code(values.device), False)
+        check_layout(self.layout, devices.device_code(values.device))
         indices = self._index_part.to(values.device, copy=True)
         return _assemble(indices, values, self.shape, self._coalesced)
 
@@ -251,7 +251,7 @@ def sparse_coo_tensor(
     whatever `check_invariants` says.
     """
     values = _as_tensor(values, dtype, device)
-    check_options(layouts.sparse_coo, devices.device_code(values.device), False)
+    check_layout(layouts.sparse_coo, devices.device_code(values.device))
     indices = _as_tensor(indices, dtypes.int64, values.device)
     if indices.dim() != 2:
         raise RuntimeError(f"indices must be sparse_dim x nnz, but got: {list(indices.shape)}")

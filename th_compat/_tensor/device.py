@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 
 from th_compat import _native
+from th_compat._tensor import cuda
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def device_code(spelling: object) -> int:
         return _CODES[spelling]
     except (KeyError, TypeError):
         parsed = spelling if isinstance(spelling, device) else device(spelling)
-    return _CODES.get(parsed.type, parsed.index or 0)
+    return cuda.device_number(parsed.index) if parsed.type == "cuda" else _CODES[parsed.type]
 
 
 _HOST_DEVICES = {CPU: device("cpu"), META: device("meta")}

@@ -6,6 +6,7 @@ import operator
 import sys
 
 from th_compat import _native
+from th_compat._tensor import cuda
 from th_compat._tensor import dtype as dtypes
 
 TYPE_CHECKING = False
@@ -107,10 +108,12 @@ def from_dlpack(source: Any) -> Tensor:
         raise BufferError("DLPack would lose this tensor's negative bit: call resolve_neg() first")
     capsule = source
     if hasattr(source, "__dlpack__"):
+        kind, index = getattr(source, "__dlpack_device__", lambda: (DLPACK_CPU, 0))()
+        stream = {"stream": cuda.dlpack_stream(index)} if kind == DLPACK_CUDA else {}
         try:
-            capsule = source.__dlpack__(max_version=DLPACK_VERSION)
+            capsule = source.__dlpack__(max_version=DLPACK_VERSION, **stream)
         except TypeError:  # the producer is older than DLPack 1.0
-            capsule = source.__dlpack__()
+            capsule = source.__dlpack__(**stream)
     return _native.from_capsule(capsule)
 
 
@@ -165,6 +168,8 @@ def dlpack_protocol(
     if stream not in (None, -1) and not self.is_cuda:
         raise BufferError("a cpu tensor is exported without a stream")
     source = self.clone() if copy else self
+    if self.is_cuda:
+        cuda.hand_to_dlpack_stream(here[1], stream)
     versioned = max_version is not None and bool(max_version[0] >= DLPACK_VERSION[0])
     return source._to_dlpack(versioned, bool(copy))
 

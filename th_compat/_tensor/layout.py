@@ -144,15 +144,10 @@ def as_layout(spelling: object) -> layout:
     return _find(layout, spelling)
 
 
-def check_options(layout: object, device: int, pin_memory: object) -> None:
-    """Refuse a layout or a pinning that `device` does not have."""
+def check_layout(layout: object, device: int) -> None:
+    """Refuse a layout that `device` does not have."""
     if device == _native.DEVICE_META and not is_strided(layout):
         raise NotImplementedError("strided meta tensors not supported yet")  # sic
-    if pin_memory and device != _native.DEVICE_META:
-        raise RuntimeError(
-            "pin_memory=True needs an accelerator backend that can pin cpu memory, "
-            "and none is registered"
-        )
 
 
 _native.register(Size=Size, format_codes=_FORMAT_CODES, format_code=format_code)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from th_compat import _native
+from th_compat._tensor import cuda, exchange, in_place, named, no_math, numbers, pieces  # noqa: F401
 from th_compat._tensor import device as devices
 from th_compat._tensor import dtype as dtypes
-from th_compat._tensor import exchange, in_place, named, no_math, numbers, pieces  # noqa: F401
 from th_compat._tensor import layout as layouts
 from th_compat._tensor import names as naming
 from th_compat._tensor.printing import describe
@@ -136,6 +136,10 @@ class Tensor(_native.TensorBase):
     def is_cuda(self) -> builtins.bool:
         """Whether the elements are on a cuda device."""
         return self.device.type == "cuda"
+
+    def is_pinned(self) -> builtins.bool:
+        """Say whether the tensor was made with `pin_memory=True`."""
+        return cuda.is_page_locked(self)
 
     def is_set_to(self, tensor: Tensor) -> builtins.bool:
         """Say whether `tensor` has the same storage, offset, shape and strides."""

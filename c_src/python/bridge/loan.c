@@ -276,7 +276,38 @@ static PyObject *memory_of(PyObject *module, PyObject *object) {
   return Py_NewRef(self ? self->memory : Py_None);
 }
 
+/* Gives the memory of a tensor's own storage to `memory`, which must hold the same block. From then
+ * on the storage is a loan, so either side can resize it. False if C has changed its flags or
+ * pinned it. */
+static PyObject *turn_into_loan(PyObject *module, PyObject *arguments) {
+  enum { AS_MADE = TH_STORAGE_REFCOUNTED | TH_STORAGE_RESIZABLE | TH_STORAGE_FREEMEM };
+  py_loan_terms terms;
+  PyObject *object;
+  unsigned long long key;
+  if (!PyArg_ParseTuple(arguments, "OOOK", &object, &terms.lender, &terms.memory, &key))
+    return NULL;
+  const thx_tensor *tensor = py_tensor_of(object, "tensor");
+  if (!tensor || !py_locate(terms.memory, &terms.data, &terms.nbytes)) return NULL;
+  thx_storage *own = tensor->storage;
+  if (!own || own->flag != AS_MADE || own->data != terms.data ||
+      __atomic_load_n(&own->pins, __ATOMIC_ACQUIRE)) {
+    Py_RETURN_FALSE;
+  }
+  terms.key = (uintptr_t)key, terms.dtype = own->dtype, terms.device = own->device;
+  loan *self = py_loan_enter(&terms);
+  if (!self) return py_fail();
+  /* The two storages change allocators, so that freeing the new one ends the old one's claim. */
+  thx_storage *spare = self->storage;
+  spare->allocator = own->allocator, spare->allocatorContext = own->allocatorContext;
+  own->allocator = (THAllocator *)&lending, own->allocatorContext = self;
+  thx_storage_retain(self->storage = own);
+  thx_storage_free(spare);
+  py_loan_leave(self);
+  Py_RETURN_TRUE;
+}
+
 PyMethodDef py_loan_functions[] = {
+    {"turn_into_loan", turn_into_loan, METH_VARARGS, NULL},
     {"count_loans", count_loans, METH_NOARGS, NULL},
     {"memory_of", memory_of, METH_O, NULL},
     {0},

@@ -9,18 +9,14 @@ from typing import Any
 
 import torch
 
-from th_compat import _dtype
 from th_compat._bridge._errors import fail_callback
+from th_compat._bridge._torch_dtypes import CODES, DTYPES
 from th_compat._bridge.cuda import _entries
 from th_compat._bridge.cuda.kernels import COMPUTED, WRITTEN
 from th_compat._bridge.cuda.kernels.common import Task
 from th_compat._bridge.cuda.runtime import Runtime
 from th_compat._lib import lib
 
-DTYPES: dict[int, torch.dtype] = {
-    code: getattr(torch, dtype._name) for code, dtype in _dtype.BY_CODE.items()
-}
-_CODES = {dtype: code for code, dtype in DTYPES.items()}
 _QUERY_BLAS_HANDLE = -1  # as in backend.h
 
 
@@ -85,7 +81,7 @@ class Backend:
         if results is NotImplemented:
             return NotImplemented
         return [
-            (result, self.runtime.address_of(result), _CODES[result.dtype], tuple(result.shape))
+            (result, self.runtime.address_of(result), CODES[result.dtype], tuple(result.shape))
             for result in map(torch.Tensor.contiguous, results)
         ]
 

@@ -52,3 +52,12 @@ THCudaTensor *new_range(long count) {
 long current_stream(void) { return (long)THCState_getCurrentStream(state); }
 int warp_size(void) { return THCState_getCurrentDeviceProperties(state)->warpSize; }
 float read_on_host(THCudaTensor *input) { return *THCudaTensor_data(state, input); }
+
+/* The same tensor each time, until a count of 0 lets it go. */
+THCudaTensor *kept_range(long count) {
+  static THCudaTensor *kept;
+  if (count == 0) return THCudaTensor_free(state, kept), kept = NULL;
+  if (!kept) kept = new_range(count);
+  THCudaTensor_retain(state, kept);
+  return kept;
+}

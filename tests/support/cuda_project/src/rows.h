@@ -8,6 +8,7 @@ void linear(THCudaTensor *input, THCudaTensor *weight, THCudaTensor *output);
 void linear_backward(THCudaTensor *input, THCudaTensor *weight, THCudaTensor *grad_output,
                      THCudaTensor *grad_input, THCudaTensor *grad_weight);
 THCudaTensor *new_range(long count);
+THCudaTensor *kept_range(long count);
 long current_stream(void);
 int warp_size(void);
 float read_on_host(THCudaTensor *input);
