@@ -54,8 +54,10 @@ test: $(READY) ## Run the C tests under ASan and UBSan, then the Python tests
 	$(CTEST) $(BUILD)/asan
 	python -m pytest
 
-test-gpu: $(READY) ## Run the tests that need a GPU and a CUDA build of torch
-	python -m pytest -rs tests/gpu
+# It installs nothing, so that it also runs from a wheel with no network. In tests/, Python cannot
+# mistake the sources for the package.
+test-gpu: ## Run the GPU tests on the th_compat that is installed; UNDER=compute-sanitizer wraps them
+	cd tests && $(UNDER) $(PYTHON) -m pytest -rs gpu
 
 lint: $(READY) ## Run ruff and mypy
 	ruff check .

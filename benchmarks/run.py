@@ -8,9 +8,11 @@ from functools import cache, partial
 from pathlib import Path
 
 import copies
+import cuda_calls
 import footprint
 import python_api
 import report
+import torch
 from c_api import CApi
 from families import Families
 from timing import Figures, Table, best_of
@@ -24,6 +26,7 @@ GROUPS = (
     "extension",
     "copy",
     "threads",
+    "cuda",
     "footprint",
     "scaling",
 )
@@ -61,10 +64,13 @@ def measure(arguments: argparse.Namespace) -> Iterator[Table | Figures]:
         "python": [python_api.calls],
         "extension": [python_api.extension_call],
         "copy": [partial(copies.copies, size, 1) for size in copies.SIZES],
+        "cuda": [cuda_calls.calls] if torch.cuda.is_available() else [],
         "threads": [partial(copies.copies, "64 MiB", 2)],
     }
     others = {"footprint": footprint.footprint, "scaling": footprint.scaling}
     for group in arguments.only or GROUPS:
+        if group == "cuda" and not races[group]:
+            print("\nThe CUDA rows are left out: torch sees no GPU.")
         if group in others:
             yield others[group]()
         for run in races.get(group, []):

@@ -54,7 +54,8 @@ def check_linear_layer(extension, to_cuda):
 
     generator = torch.Generator().manual_seed(0)
     plain = [torch.randn(7, 5, generator=generator).t(), torch.randn(3, 7, generator=generator)]
-    placed = [to_cuda(tensor.clone()).requires_grad_() for tensor in plain]
+    placed = [to_cuda(plain[0].t().clone()).t(), to_cuda(plain[1].clone())]
+    placed = [tensor.requires_grad_() for tensor in placed]
     expected = torch.nn.functional.linear(*(tensor.requires_grad_() for tensor in plain))
     actual = Linear()(*placed)
     for output in (expected, actual):
