@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class Twice(Function):
         lib.twice(input, output.data)
         return output
 """
+CAST = "def f(x): lib.twice(ffi.cast('THFloatTensor *', x._cdata))"
 
 
 @pytest.fixture
@@ -266,7 +268,7 @@ def test_a_computed_list_of_c_files_takes_in_no_cxx(doctor):
             True,
         ),
         (
-            {"functions/twice.py": WRAPPER + "def f(x): ffi.cast('THFloatTensor *', x._cdata)"},
+            {"functions/twice.py": WRAPPER + "from _ext.lib._lib import ffi, lib\n" + CAST},
             "cdata_cast",
             True,
         ),
@@ -275,6 +277,25 @@ def test_a_computed_list_of_c_files_takes_in_no_cxx(doctor):
 def test_what_the_extension_lacks_at_run_time(doctor, files, kind, blocks):
     report = doctor(files)
     assert ([each[1] for each in found(report)], report["ok"]) == ([kind], not blocks)
+
+
+def test_a_cast_of_cdata_may_go_to_a_wrapped_function(doctor):
+    assert doctor({"functions/twice.py": WRAPPER + CAST})["findings"] == []
+
+
+def test_what_a_cmake_project_looks_for(doctor):
+    report = doctor(
+        {
+            "torch/setup.py.in": "from torch.utils.ffi import create_extension\ncreate_extension()",
+            "CMakeLists.txt": "find_package(Log REQUIRED)\nfind_package(C REQUIRED)\n"
+            "FIND_LIBRARY(LIB NAMES ATen HINTS a)\nfind_path(DIR TH/TH.h)",
+            "cmake/FindLog.cmake": "find_path(LOG_DIR no_such/log.h)",
+            "cmake/FindC.cmake": "find_path(C_DIR NAMES stdio.h)",
+        }
+    )
+    assert (found(report), report["ok"]) == ([("CMakeLists.txt:1", "missing_library")], False)
+    [command] = report["extensions"][1]["commands"]["cpu"]
+    assert re.search(r"cmake -DDIR=\S+/include -DLIB=\S+/libTH\.so -B build", command)
 
 
 def test_a_linked_source_folder_is_read(repository, doctor):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from th_compat._doctor.findings import Finding, Problem
@@ -11,15 +12,20 @@ from th_compat._doctor.python_files import dotted
 
 CDATA_CAST = Problem(
     "cdata_cast",
-    "`_cdata` no longer points at a TH struct, so C would crash",
-    "Pass the tensor itself.",
+    "`_cdata` no longer points at a TH struct, and cffi's own `lib` would hand it to C as it is",
+    "Call the function of the extension's package, not that of the `lib` inside it.",
     fatal=True,
 )
+
+# The `lib` of a compiled module, whose name starts with an underscore; `_ext` is a package.
+_RAW_LIB = re.compile(r"\b_(?!ext\b)\w+(\.lib\b| import [\w ,]*\blib\b)")
 
 
 def examine(project: Project) -> Iterator[Finding]:
     for path, module in project.python.modules.items():
-        if "_cdata" not in project.tree.text(path):
+        text = project.tree.text(path)
+        # A wrapped function knows such a pointer, and finds the tensor.
+        if "_cdata" not in text or "_wrap_function" in text or not _RAW_LIB.search(text):
             continue
         for node in ast.walk(module):
             if isinstance(node, ast.Call) and dotted(node.func).endswith("cast"):

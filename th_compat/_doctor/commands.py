@@ -10,10 +10,13 @@ from pathlib import PurePosixPath
 from th_compat._build import cuda_objects, nvcc
 from th_compat._doctor.build_script import BuildScript
 from th_compat._doctor.recipes import Recipe, Recipes, Step
-from th_compat._doctor.tree import CMAKE, MAKEFILE, README, SHELL, Tree, join
+from th_compat._doctor.tree import CMAKE, MAKEFILE, README, SCRIPT, SHELL, Tree, join
+from th_compat._paths import get_include, library_path
 
 PIP_INSTALL = ("pip", "install", "--no-build-isolation", ".")
 CMAKE_BUILD = ("sh", "-c", "cmake -B build && cmake --build build")
+_FIND_HEADERS = re.compile(r'(?i:find_path)\s*\(\s*(\w+)\s+(?:NAMES\s+)?"?THC?/THC?\.h\b')
+_FIND_LIBRARY = re.compile(r'(?i:find_library)\s*\(\s*(\w+)\s+(?:NAMES\s+)?"?(?:THC?|ATen)\b')
 # A script that does one of these is not one to recommend for a build.
 _OTHER_WORK = re.compile(r"sudo|apt(-get)?|yum|conda|(nvidia-)?docker|wget|curl")
 _ARGUMENT = re.compile(r"\$\{?1\b(?!:?[-=])")
@@ -29,6 +32,18 @@ def in_folder(folder: PurePosixPath, *command: str) -> str:
 
 def exec_words(cuda: bool, gpu: bool) -> list[str]:
     return ["th-compat", "exec", *(["--cuda"] if cuda and not gpu else [])]
+
+
+def _cmake_build(tree: Tree) -> Sequence[str]:
+    """Answer the project's searches for old torch's headers and library with th_compat's."""
+    text = "\n".join(map(tree.text, tree.of_kind(SCRIPT)))
+    answers = {
+        **dict.fromkeys(_FIND_HEADERS.findall(text), get_include()),
+        **dict.fromkeys(_FIND_LIBRARY.findall(text), library_path()),
+    }
+    configure = shlex.join(["cmake", *(f"-D{name}={path}" for name, path in answers.items())])
+    *shell, line = CMAKE_BUILD
+    return [*shell, line.replace("cmake", configure, 1)]
 
 
 def _argument(path: PurePosixPath | str) -> str:
@@ -109,7 +124,7 @@ class Planner:
     def _start(self, recipe: Recipe, names: Iterable[str], whole: bool) -> str:
         command: Sequence[str] = ["bash", _argument(recipe.path.relative_to(recipe.folder))]
         if CMAKE.search(recipe.path.name):
-            command = CMAKE_BUILD
+            command = _cmake_build(self._tree)
         elif MAKEFILE.search(recipe.path.name):
             targets = {
                 step.target: None
@@ -207,7 +222,7 @@ class Planner:
             tops = [
                 each for each in script.path.parents if each / "CMakeLists.txt" in self._tree.files
             ]
-            return [in_folder((tops or [self._folder])[-1], *self._exec, *CMAKE_BUILD)]
+            return [in_folder((tops or [self._folder])[-1], *self._exec, *_cmake_build(self._tree))]
         text = script.text + (self._tree.text(self._setup) if self._setup else "")
         wrap = self._cuda or re.search(r"(gcc|g\+\+|clang\+*)-\d|\bcmake\b", text) is not None
         if re.search(r"\b(subprocess|system|popen)\b", text) and _STARTS_A_BUILD.search(text):

@@ -19,7 +19,8 @@ from th_compat._doctor.c_checks import TORCH_HEADER
 from th_compat._doctor.findings import Finding, Problem
 from th_compat._doctor.project import Project
 from th_compat._doctor.python_files import imports
-from th_compat._doctor.tree import SUBMODULES, join
+from th_compat._doctor.recipes import lines
+from th_compat._doctor.tree import CMAKE, SUBMODULES, Tree, join
 from th_compat._paths import include_dirs
 
 MISSING_SUBMODULE = Problem(
@@ -42,6 +43,8 @@ MISSING_LIBRARY = Problem(
     fatal=True,
 )
 
+_REQUIRED_PACKAGE = re.compile(r"(?i:find_package)\s*\(\s*(\w+)\b[^)]*\bREQUIRED\b")
+_SOUGHT_HEADER = re.compile(r'(?i:find_path)\s*\(\s*\w+\s+(?:NAMES\s+)?"?(\w[\w/+-]*\.h\w*)')
 _EXAMPLE = re.compile(r"(^|/)(test|example|demo|bench)")
 _HEADER_NAME = re.compile(r"\w[\w./+-]*")
 
@@ -129,7 +132,19 @@ def _check_c(project: Project, submodules: set[str]) -> Iterator[Finding]:
         yield finding._replace(problem=problem, conditional=bool(unsure))
 
 
+def _check_cmake(tree: Tree) -> Iterator[Finding]:
+    """A project's own FindX.cmake names a header by which the required package X is known."""
+    for path in tree.of_kind(CMAKE):
+        for number, line in lines(tree.text(path)):
+            package = _REQUIRED_PACKAGE.match(line)  # at the margin, so not under an if()
+            for module in tree.nearest(path, f"Find{package[1]}.cmake") if package else ():
+                headers = _SOUGHT_HEADER.findall(tree.text(module))[:1]
+                for name in _absent_headers(headers):
+                    yield Finding(path, number, MISSING_LIBRARY, name)
+
+
 def examine(project: Project) -> Iterator[Finding]:
     submodules = _empty_submodules(project)
     yield from _check_python(project, submodules)
     yield from _check_c(project, submodules)
+    yield from _check_cmake(project.tree)
