@@ -27,6 +27,30 @@ static void view(thx_operand *self, const thx_dense *values, thx_result_form for
   if (form == THX_AS_TRANSPOSE) thx_geometry_transpose(geometry, 0, 1);
 }
 
+THX_ALWAYS_INLINE void copy_each(const thx_operand *to, const thx_operand *from, int64_t size) {
+  const thx_geometry *a = &to->geometry, *b = &from->geometry;
+  bool is_matrix = a->rank == 2;
+  int64_t rows = a->size[0], to_step = a->stride[0] * size, from_step = b->stride[0] * size;
+  for (int64_t column = 0; column < (is_matrix ? a->size[1] : 1); column++) {
+    char *out = to->data + (is_matrix ? column * a->stride[1] * size : 0);
+    const char *in = from->data + (is_matrix ? column * b->stride[1] * size : 0);
+    for (int64_t i = 0; i < rows; i++) memcpy(out + i * to_step, in + i * from_step, (size_t)size);
+  }
+}
+
+/* Between vectors or matrices of one shape. For a small one, planning would cost more than the
+ * copy, and more than LAPACK's work. */
+static void copy(const thx_operand *to, const thx_operand *from) {
+  enum { SMALL = 256 };
+  if (to->numel > SMALL) {
+    thx_view_copy(to, from);
+  } else if (to->dtype == THX_DTYPE_Double) {
+    copy_each(to, from, sizeof(double));
+  } else {
+    copy_each(to, from, sizeof(float)); /* or an int */
+  }
+}
+
 thx_status thx_dense_new(thx_call *call, thx_dense *self, thx_dtype dtype, int64_t rows,
                          int64_t columns) {
   *self = (thx_dense){NULL, dtype, rows, columns, rows};
@@ -41,9 +65,9 @@ thx_status thx_dense_load(thx_call *call, thx_dense *self, const thx_operand *so
   *self = (thx_dense){NULL, source->dtype, rows, source->numel / rows, thx_max(rows, leading)};
   THX_TRY(allocate(call, self));
   if (self->leading > rows) clear(self);
-  thx_operand copy;
-  view(&copy, self, source->geometry.rank == 1 ? THX_AS_VECTOR : THX_AS_COLUMNS);
-  thx_view_copy(&copy, source);
+  thx_operand scratch;
+  view(&scratch, self, source->geometry.rank == 1 ? THX_AS_VECTOR : THX_AS_COLUMNS);
+  copy(&scratch, source);
   return THX_OK;
 }
 
@@ -93,7 +117,7 @@ thx_status thx_call_commit(thx_call *call, const thx_result *results) {
                                   by_columns ? (int64_t[]){1, shape->size[0]} : NULL));
   }
   THX_TRY(thx_call_output_in_place(call));
-  for (int o = 0; o < call->output_count; o++) thx_view_copy(&call->out[o], &views[o]);
+  for (int o = 0; o < call->output_count; o++) copy(&call->out[o], &views[o]);
   return THX_OK;
 }
 

@@ -3,10 +3,12 @@
 #include <locale.h>
 
 #include "kernels/copy.h"
+#include "kernels/math/vectorize.h"
 #include "legacy/file/file.h"
 
-/* Numbers are converted CHUNK at a time. One takes at most NUMBER_ROOM bytes with its separator. */
-enum { CHUNK = 256, NUMBER_ROOM = 26, LONGEST_TOKEN = 1100 };
+/* Text is written CHUNK numbers at a time, and each takes at most NUMBER_ROOM bytes with its
+ * separator. Binary numbers that need converting fill the whole buffer. */
+enum { CHUNK = 256, NUMBER_ROOM = 26, BUFFER_BYTES = 32 << 10, LONGEST_TOKEN = 1100 };
 
 static bool is_real(thx_dtype dtype) { return dtype >= THX_DTYPE_Float; }
 
@@ -18,13 +20,13 @@ static bool fits(int64_t value, size_t size) {
   return size == 8 || value == (size == 4 ? (int32_t)value : (int16_t)value);
 }
 
-static void swap_bytes(char *data, size_t size, size_t count) {
+THX_VECTORIZED(swap_bytes, (char *data, size_t size, size_t count), (data, size, count)) {
 #define SWAP_EACH(bits)                                    \
   for (size_t i = 0; size * 8 == bits && i < count; i++) { \
     uint##bits##_t value;                                  \
-    memcpy(&value, data + i * size, sizeof value);         \
+    memcpy(&value, data + i * sizeof value, sizeof value); \
     value = __builtin_bswap##bits(value);                  \
-    memcpy(data + i * size, &value, sizeof value);         \
+    memcpy(data + i * sizeof value, &value, sizeof value); \
   }
   SWAP_EACH(16) SWAP_EACH(32) SWAP_EACH(64)
 #undef SWAP_EACH
@@ -182,11 +184,12 @@ static thx_status write_converted(THFile *self, thx_dtype dtype, const char *dat
                                   size_t *done) {
   size_t size = size_in_file(self, dtype), pitch = (size_t)thx_element_size(dtype);
   if (self->is_binary && size < pitch) THX_TRY(check_short_longs(data, count));
-  if (count > CHUNK) THX_TRY(reserve(self, data, count * (self->is_binary ? size : NUMBER_ROOM)));
+  size_t chunk = self->is_binary ? BUFFER_BYTES / size : CHUNK;
+  if (count > chunk) THX_TRY(reserve(self, data, count * (self->is_binary ? size : NUMBER_ROOM)));
   while (*done < count) {
-    char bytes[CHUNK * NUMBER_ROOM];
+    char bytes[BUFFER_BYTES];
     const char *first = data + *done * pitch;
-    size_t taken = THMin(count - *done, CHUNK);
+    size_t taken = THMin(count - *done, chunk);
     size_t nbytes = self->is_binary
                         ? encode(self, dtype, first, taken, bytes)
                         : format(self, dtype, first, taken, *done + taken == count, bytes);
