@@ -89,14 +89,52 @@ def build_extension() -> ModuleType:
             sys.path.remove(directory)
 
 
+FUNCTIONS = """
+class Old(torch.autograd.Function):
+    def forward(self, a, b):
+        out = a.new()
+        add(a, b, out)
+        return out
+    def backward(self, grad):
+        return grad, grad
+
+class New(torch.autograd.Function):
+    @staticmethod
+    def forward(context, a, b):
+        return torch.add(a, b, out=a.new())
+    @staticmethod
+    def backward(context, grad):
+        return grad, grad
+
+a, b, c, out = (torch.rand(2, 3) for _ in range(4))
+leaf, permuted = a.clone().requires_grad_(), torch.rand(3, 2).t().clone()
+"""
+
+# Name: the statements for the extension, and those for torch.
+EXTENSION_CALLS = {
+    "an output of the right shape": ("add(a, b, out)", "torch.add(a, b, out=out)"),
+    "the same, with new values each time": (
+        "add(a, b, out); add(a, c, out)",
+        "torch.add(a, b, out=out); torch.add(a, c, out=out)",
+    ),
+    "an output from x.new(), resized in C": ("add(a, b, a.new())", "torch.add(a, b, out=a.new())"),
+    "an input that must be made contiguous": (
+        "add(permuted, b, out)",
+        "torch.add(permuted.contiguous(), b, out=out)",
+    ),
+    "an instance-style Function, forward": ("Old()(leaf, b)", "New.apply(leaf, b)"),
+    "the same, with backward": ("Old()(leaf, b).backward(b)", "New.apply(leaf, b).backward(b)"),
+    "Tensor.data": ("a.data", "a.original_data"),
+}
+
+
 def extension_call(seconds: float) -> Table:
-    a, b, out = torch.rand(2, 3), torch.rand(2, 3), torch.zeros(2, 3)
-    names = {"a": a, "b": b, "out": out, "torch": torch, "extension": build_extension()}
-    build_extension().add(a, b, out)
-    torch.testing.assert_close(out, a + b)
-    batches = {
-        OURS: statements("extension.add(a, b, out)", names),
-        "torch": statements("torch.add(a, b, out=out)", names),
-    }
-    row = race("add on three 2x3 torch tensors", batches, seconds)
-    return Table("An extension call, against torch.add", ["torch"], [row])
+    names: dict[str, Any] = {"torch": torch, "add": build_extension().add}
+    exec(FUNCTIONS, names)
+    torch.testing.assert_close(names["Old"]()(names["a"], names["b"]), names["a"] + names["b"])
+    torch.Tensor.original_data = torch.Tensor.data  # type: ignore[attr-defined]  # torch's own
+    rows = [
+        race(name, {OURS: statements(ours, names), "torch": statements(theirs, names)}, seconds)
+        for name, (ours, theirs) in EXTENSION_CALLS.items()
+    ]
+    return Table("Extension calls on 2x3 torch tensors", ["torch"], rows)

@@ -1,10 +1,13 @@
 """Dependencies point one way."""
 
 import ast
+import graphlib
 import re
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[2]
 C_LAYERS = ["core", "kernels", "legacy", "thc"]
@@ -29,43 +32,68 @@ def test_only_the_legacy_layers_raise():
         assert not raising.search(text), path
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+PYTHON_LAYERS = [
+    {"_native", "_binding", "_paths", "_prototypes"},
+    {"_tensor"},
+    {"_ops", "_pickle", "_lib", "raw", "ops", ""},  # "" is the package itself
+    {"_bridge", "_cdll", "_t7"},
+    {"_old", "_build", "ffi"},
+    {"_doctor"},
+    {"cli", "__main__"},
+]
+
+
+def read_modules(root):
+    """Return each module's imports, those inside functions and for type checkers too."""
+    paths = {
+        ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in sorted((root / "th_compat").rglob("*.py"))
+    }
+    known = {*paths, "th_compat._native", "th_compat._binding"}
+    modules = {name: set() for name in paths}
+    for name, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                modules[name] |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{name} has a relative import"
+                members = (f"{node.module}.{alias.name}" for alias in node.names)
+                modules[name] |= {each if each in known else node.module for each in members}
+    return modules
 
 
 def python_layer(module):
-    """The tensor API is 0, and each later layer may use those before it."""
-    part = module.split(".")[1]
-    return {
-        "_cdll": 1,
-        "_bridge": 1,
-        "_build": 2,
-        "_old": 2,
-        "ffi": 2,
-        "_doctor": 3,
-        "cli": 4,
-        "__main__": 4,
-    }.get(part, 0)
-
-
-def modules():
-    for path in sorted((ROOT / "th_compat").rglob("*.py")):
-        yield ".".join(path.relative_to(ROOT).with_suffix("").parts), set(imports(path))
+    part = [*module.split("."), ""][1]
+    return next(depth for depth, parts in enumerate(PYTHON_LAYERS) if part in parts)
 
 
 def test_each_python_layer_imports_only_those_below():
-    for module, imported in modules():
+    for module, imported in read_modules(ROOT).items():
         for name in imported:
-            if name.startswith("th_compat."):
+            if name.split(".")[0] == "th_compat":
                 assert python_layer(name) <= python_layer(module), (module, name)
 
 
+def test_no_imports_form_a_circle():
+    graphlib.TopologicalSorter(read_modules(ROOT)).prepare()
+
+
+def test_a_circle_through_a_function_would_be_found(tmp_path):
+    (tmp_path / "th_compat").mkdir()
+    (tmp_path / "th_compat/a.py").write_text("from th_compat import b")
+    (tmp_path / "th_compat/b.py").write_text("def f():\n    from th_compat.a import x")
+    with pytest.raises(graphlib.CycleError):
+        graphlib.TopologicalSorter(read_modules(tmp_path)).prepare()
+
+
+def test_no_macro_of_python_or_cffi_is_redefined():
+    paths = [*(ROOT / "th_compat").rglob("*.py"), *(ROOT / "cdef").glob("*.*")]
+    for path in [*paths, *(ROOT / "c_src/python").rglob("*.[ch]")]:
+        assert not re.search(r"#\s*undef\s+(Py|_cffi)", path.read_text()), path
+
+
 def test_the_tensor_api_never_imports_torch():
-    for module, imported in modules():
+    for module, imported in read_modules(ROOT).items():
         if any(name.split(".")[0] == "torch" for name in imported):
             assert module.startswith(("th_compat._bridge.", "th_compat._old.")), module
 

@@ -38,8 +38,6 @@ def is_deliberately_different(call, tensors):
     used = [tensors[i] for i in references([args, kwargs.get("out")])]
     if "out" in kwargs and len({tensor.untyped_storage() for tensor in used}) < len(used):
         return True
-    if path in ("ops.aten.zero", "ops.aten.fill") and used[0].is_meta:
-        return 1 in used[0].shape
     takes_strides = path == "empty_strided" or ("set" in path and len(args) == 5)
     return takes_strides and min(args[-1], default=0) < 0
 

@@ -71,6 +71,12 @@ def is_recorded_as(number, recorded):
     return repr(number) == recorded if isinstance(recorded, str) else number == recorded
 
 
+def is_same(result, expected):
+    if isinstance(expected, list):
+        return len(result) == len(expected) and all(map(is_same, result, expected))
+    return result is expected or (isinstance(result, int) and result == expected)
+
+
 def run_step(step, objects):
     call = step["call"]
     function = resolve(call if call[0] == "$" else f"@{call}", objects)
@@ -87,9 +93,8 @@ def run_step(step, objects):
         objects |= {f"{step['as']}{i}": item for i, item in enumerate(result)}
     elif "as" in step and result is not None:
         objects[step["as"]] = result
-    if "returns" in step and not isinstance(step["returns"], list):
-        expected = resolve(step["returns"], objects)
-        assert result is expected or (isinstance(result, int) and result == expected)
+    if "returns" in step:
+        assert is_same(result, resolve(step["returns"], objects)), step
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -56,7 +56,7 @@ def read_tensor(tensor: torch.Tensor, parameter: Parameter) -> Any:
                 stand_in.finish()
 
     storage = storage_of(subject)
-    geometry = subject.storage_offset(), subject.shape, subject.stride()
+    geometry = int(subject.storage_offset()), subject.shape, subject.stride()
     return Offer(LIBRARY, subject, storage, _key(storage), dtype, device or 0, *geometry, finish)
 
 

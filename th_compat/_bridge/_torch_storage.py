@@ -63,7 +63,7 @@ def resize(storage: Any, nbytes: int) -> None:
         list(map(storage._swap_data_ptr_, (storage_of(old), storage_of(new))))
         return
     with contextlib.suppress(AttributeError, RuntimeError):  # torch has no lazy clones before 2.3
-        blocks.append(bytes_now._lazy_clone())  # type: ignore[attr-defined]
+        blocks.append(bytes_now._lazy_clone())
         storage.data_ptr()  # moves the storage off the block that it now shares
     storage.resize_(nbytes)
 

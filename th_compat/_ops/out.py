@@ -107,7 +107,7 @@ def _write_all(outs: Sequence[Tensor], results: Sequence[Tensor]) -> None:
         undo.pop_all()
 
 
-def write_out(out: Any, result: Any) -> Tensor | None:
+def write_out(out: Any, result: Any) -> Any:
     """Resize and fill `out`, a tensor or a list of them. A refusal changes none of them.
 
     `result` may be a view, even of `out` itself.

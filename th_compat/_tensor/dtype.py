@@ -74,20 +74,20 @@ def _define(name: str, th_name: str, kind: int, c_name: str, *spellings: object)
     return made
 
 
-uint8 = _define("uint8", "Byte", INTEGER, "unsigned char")
-int8 = _define("int8", "Char", INTEGER, "signed char")
-int16 = _define("int16", "Short", INTEGER, "short int", "short")
-int32 = _define("int32", "Int", INTEGER, "int", "int")
-int64 = _define("int64", "Long", INTEGER, "long int", "long", int)
-float16 = _define("float16", "Half", FLOATING, "c10::Half", "half")
-bfloat16 = _define("bfloat16", "BFloat16", FLOATING, "c10::BFloat16")
-float32 = _define("float32", "Float", FLOATING, "float", "float")
-float64 = _define("float64", "Double", FLOATING, "double", "double", float)
-complex64 = _define("complex64", "ComplexFloat", COMPLEX, "c10::complex<float>", "cfloat")
-complex128 = _define(
+uint8: dtype = _define("uint8", "Byte", INTEGER, "unsigned char")
+int8: dtype = _define("int8", "Char", INTEGER, "signed char")
+int16: dtype = _define("int16", "Short", INTEGER, "short int", "short")
+int32: dtype = _define("int32", "Int", INTEGER, "int", "int")
+int64: dtype = _define("int64", "Long", INTEGER, "long int", "long", int)
+float16: dtype = _define("float16", "Half", FLOATING, "c10::Half", "half")
+bfloat16: dtype = _define("bfloat16", "BFloat16", FLOATING, "c10::BFloat16")
+float32: dtype = _define("float32", "Float", FLOATING, "float", "float")
+float64: dtype = _define("float64", "Double", FLOATING, "double", "double", float)
+complex64: dtype = _define("complex64", "ComplexFloat", COMPLEX, "c10::complex<float>", "cfloat")
+complex128: dtype = _define(
     "complex128", "ComplexDouble", COMPLEX, "c10::complex<double>", "cdouble", complex
 )
-bool_ = _define("bool", "Bool", BOOLEAN, "bool", bool)
+bool_: dtype = _define("bool", "Bool", BOOLEAN, "bool", bool)
 
 
 def find_dtype(spelling: Any) -> dtype | None:

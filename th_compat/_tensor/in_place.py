@@ -32,7 +32,8 @@ def fill_scalar(self: Tensor, value: Any) -> Tensor:
             "fill_ only supports 0-dimension value tensor but got tensor with "
             f"{value.dim()} dimensions."
         )
-    return self.fill_(0 if self.is_meta else value._convert(self.dtype, value.device).tolist())
+    scalar = _native.same_tensor(value)
+    return self.fill_(0 if self.is_meta else scalar.to(self.dtype).tolist())
 
 
 def assign(self: Tensor, key: Any, value: Any) -> None:

@@ -46,7 +46,7 @@ def allow_unreturned() -> None:
         classes += cls.__subclasses__()
         _adjust(cls)
 
-    def __init_subclass__(cls: Any, **keywords: Any) -> None:
+    def __init_subclass__(cls: Any, /, **keywords: Any) -> None:
         super(Function, cls).__init_subclass__(**keywords)
         _adjust(cls)
 

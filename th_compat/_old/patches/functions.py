@@ -85,7 +85,7 @@ class _Recording:
 
 def _make_copy_class(user_class: Any) -> Any:
     name = user_class.__name__
-    node = FunctionMeta(name, (_Node,), {})  # type: ignore[no-untyped-call]  # names grad_fn
+    node: Any = FunctionMeta(name, (_Node,), {})  # type: ignore[no-untyped-call]  # names grad_fn
     members = {
         "__module__": user_class.__module__,
         "__slots__": _Recording.FIELDS,

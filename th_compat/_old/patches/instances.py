@@ -57,10 +57,11 @@ class Call:
     def _join_history(self) -> _History:
         self._buffers: dict[str, _Buffer] = {}
         self._saved: dict[int, _Buffer] = {}
-        self._history = self._attributes.get(HISTORY) or self._attributes.setdefault(
-            HISTORY, _History()
-        )
-        return self._history
+        if HISTORY not in self._attributes:
+            self._attributes.setdefault(HISTORY, _History())
+        history: _History = self._attributes[HISTORY]
+        self._history = history
+        return history
 
     def _show(self, before: dict[str, Any], setters: set[str]) -> None:
         for name, value in self._state.items():
