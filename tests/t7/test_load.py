@@ -133,3 +133,18 @@ def test_an_ascii_file_that_an_editor_saved(tmp_path, edit):
     (tmp_path / "a.t7").write_bytes(edit(encode(value, order=None)))
     words, numbers = th_compat.load_t7(str(tmp_path / "a.t7"))
     assert (words, numbers.tolist()) == ("two\nlines", [5, 6])
+
+
+@pytest.mark.parametrize("name", ["binary.t7", "ascii.t7"])
+def test_what_torch7_wrote(name):
+    """These two files are the output of torch.save at Torch7's commit 814ea4a."""
+    saved = th_compat.load_t7(DATA / name)
+    assert saved["self"] is saved and saved["list"] == [1.5, "two", False, ""]
+    assert saved["bytes"].tolist() == [10, 32, 255] and saved["half"].tolist() == [0.5, -2]
+    assert saved["empty"].shape == (0,) and saved["size"].tolist() == [2, 3]
+    assert saved["layer"].class_name == "demo.Layer"
+    assert saved["layer"]["weight"].tolist() == [[1, 2, 3], [4, 5, 6]]
+    saved["layer"]["weight"][1, 1] = 0
+    assert saved["column"].tolist() == [2, 0]
+    assert saved["function"]["upvalues"][0]["value"] == 7
+    assert len(saved["generator"]["state"]) == 5048
