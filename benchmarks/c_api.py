@@ -3,61 +3,62 @@
 from __future__ import annotations
 
 import ctypes
+import math
 import os
 import shlex
 import subprocess
 import sys
 import tempfile
-from ctypes import c_char_p, c_double, c_float, c_int, c_long, c_uint, c_void_p
-from functools import partial
+from ctypes import c_char_p, c_double, c_int, c_long, c_uint, c_void_p
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from timing import OURS, Table, race, statements
+from timing import OURS, Table, race
 
 import th_compat
 from th_compat import _paths
 
 PEER = "Torch7"
-SIDE = 512  # 1 MiB of floats
-
-# r is the result; x and y hold positive values; xt is the transpose of x; index is a LongTensor.
-MATH: dict[str, tuple[str, tuple[str | int | float, ...]]] = {
-    "add": ("add", ("r", "x", 2.0)),
-    "mul": ("mul", ("r", "x", 2.0)),
-    "cadd": ("cadd", ("r", "x", 2.0, "y")),
-    "cadd, one side transposed": ("cadd", ("r", "xt", 2.0, "y")),
-    "cmul": ("cmul", ("r", "x", "y")),
-    "cdiv": ("cdiv", ("r", "x", "y")),
-    "addcmul": ("addcmul", ("r", "x", 2.0, "x", "y")),
-    "clamp": ("clamp", ("r", "x", 0.75, 1.25)),
-    **{name: (name, ("r", "x")) for name in ("abs", "sqrt", "exp", "log", "tanh", "sigmoid")},
-    "sumall": ("sumall", ("x",)),
-    "maxall": ("maxall", ("x",)),
-    "normall": ("normall", ("x", 2.0)),
-    "dot": ("dot", ("x", "y")),
-    "sum over rows": ("sum", ("r", "x", 0, 1)),
-    "sum over columns": ("sum", ("r", "x", 1, 1)),
-    "max over columns": ("max", ("r", "index", "x", 1, 1)),
-}
-SCALAR_RESULTS = {"sumall": c_double, "maxall": c_float, "normall": c_double, "dot": c_double}
+TYPES = ("Byte", "Char", "Short", "Int", "Long", "Float", "Double")
+# The element types and the sides of the matrices that the math rows run on.
+MATH_TABLES = [(real, side) for real in ("Float", "Int") for side in (4, 32, 256)]
+MATH_FLAGS = {"Float": ["-Dreal=float", "-DFLOATING"], "Int": ["-Dreal=int"]}
 
 
-def compile_driver() -> ctypes.CDLL:
+def compile_driver(name: str, *options: str) -> ctypes.CDLL:
     flags = subprocess.check_output([sys.executable, "-m", "th_compat", "config", "--cflags"])
-    source = Path(__file__).with_name("c_calls.c")
     with tempfile.TemporaryDirectory() as directory:
-        output = Path(directory, "c_calls.so")
+        output = Path(directory, "driver.so")
         compiler = shlex.split(os.environ.get("CC", "cc"))
-        command = [*compiler, "-O2", "-shared", "-fPIC", *shlex.split(flags.decode())]
-        subprocess.run([*command, source, "-o", output, "-ldl"], check=True)
-        driver = ctypes.CDLL(str(output))
+        command = [*compiler, "-O2", "-shared", "-fPIC", *options, *shlex.split(flags.decode())]
+        subprocess.run([*command, Path(__file__).with_name(name), "-o", output, "-ldl"], check=True)
+        return ctypes.CDLL(str(output))
+
+
+def calls_driver() -> ctypes.CDLL:
+    driver = compile_driver("c_calls.c")
     driver.bind_library.restype = c_void_p
     driver.time_call.argtypes = [c_void_p, c_int, c_uint]
     driver.time_growth.argtypes = [c_void_p, c_long, c_long, c_uint]
     driver.time_call.restype = driver.time_growth.restype = c_double
     return driver
+
+
+@cache
+def math_driver(real: str) -> ctypes.CDLL:
+    driver = compile_driver("c_math.c", f"-DReal={real}", *MATH_FLAGS[real])
+    driver.new_operands.argtypes = [c_void_p, c_long, c_long]
+    driver.new_operands.restype = c_void_p
+    driver.free_operands.argtypes = driver.checksum.argtypes = [c_void_p]
+    driver.time_row.argtypes = [c_void_p, c_int, c_uint]
+    driver.time_row.restype = driver.checksum.restype = c_double
+    return driver
+
+
+def names_in(driver: ctypes.CDLL, kind: str) -> list[str]:
+    count = c_int.in_dll(driver, f"{kind}_count").value
+    return [name.decode() for name in (c_char_p * count).in_dll(driver, f"{kind}_names")]
 
 
 class Library:
@@ -69,57 +70,33 @@ class Library:
         if not self.table:
             raise SystemExit(f"{path} lacks part of the THFloatTensor API")
         self.dll.THSetNumThreads(1)
-
-    def pointer(self, function: str, *arguments: object) -> c_void_p:
-        call = self.dll[function]
-        call.restype = c_void_p
-        return c_void_p(call(*arguments))
-
-    def values(self, tensor: c_void_p) -> np.typing.NDArray[np.float32]:
-        count = self.dll.THFloatTensor_nElement(tensor)
-        data = ctypes.cast(self.pointer("THFloatTensor_data", tensor), ctypes.POINTER(c_float))
-        return np.ctypeslib.as_array(data, (count,))
-
-    def math_operands(self) -> dict[str, c_void_p]:
-        side = c_long(SIDE)
-        tensors = {name: self.pointer("THFloatTensor_newWithSize2d", side, side) for name in "rxy"}
-        random = np.random.default_rng(0)
-        for tensor in tensors.values():
-            self.values(tensor)[:] = random.uniform(0.5, 1.5, SIDE * SIDE)
-        tensors["xt"] = self.pointer("THFloatTensor_newTranspose", tensors["x"], 0, 1)
-        tensors["index"] = self.pointer("THLongTensor_new")
-        return tensors
-
-    def math_call(self, row: str, operands: dict[str, c_void_p]) -> partial[Any]:
-        name, arguments = MATH[row]
-        function = self.dll[f"THFloatTensor_{name}"]
-        function.restype = SCALAR_RESULTS.get(name)
-        values = (
-            operands[a] if isinstance(a, str) else c_float(a) if isinstance(a, float) else a
-            for a in arguments
-        )
-        return partial(function, *values)
+        self.index_base = 0 if hasattr(self.dll, "thx_pcall") else 1
+        # Torch7's vector kernels are off until this is called, as Lua does when it starts.
+        for real in TYPES:
+            self.dll[f"TH{real}Vector_vectorDispatchInit"]()
+        if hasattr(self.dll, "openblas_set_num_threads"):
+            self.dll.openblas_set_num_threads(1)
 
 
 class CApi:
     """The groups of rows that call libTH directly."""
 
     def __init__(self, torch7: Path | None) -> None:
-        self.driver = compile_driver()
+        self.driver = calls_driver()
         self.libraries = {OURS: Library(Path(_paths.library_path()), self.driver)}
         if torch7:
             self.libraries[PEER] = Library(torch7, self.driver)
-        self.operands = {who: th.math_operands() for who, th in self.libraries.items()}
+            # Both sides use the BLAS that Torch7 was built with, or none.
+            has_blas = hasattr(self.libraries[PEER].dll, "sgemm_")
+            os.environ["TH_COMPAT_BLAS"] = str(torch7.resolve()) if has_blas else "none"
 
     def native(self, function: Any, *arguments: int) -> dict[str, partial[float]]:
         return {who: partial(function, th.table, *arguments) for who, th in self.libraries.items()}
 
     def calls(self, seconds: float) -> Table:
-        count = c_int.in_dll(self.driver, "call_count").value
-        names = (c_char_p * count).in_dll(self.driver, "call_names")
         rows = [
-            race(name.decode(), self.native(self.driver.time_call, which), seconds)
-            for which, name in enumerate(names)
+            race(name, self.native(self.driver.time_call, which), seconds)
+            for which, name in enumerate(names_in(self.driver, "call"))
         ]
         return Table("C calls", [PEER], rows)
 
@@ -133,16 +110,21 @@ class CApi:
         ]
         return Table("Growing by one row at a time", [PEER], rows)
 
-    def math(self, seconds: float) -> Table:
+    def math(self, seconds: float, real: str = "Float", side: int = 4) -> Table:
         th_compat.set_num_threads(1)
-        rows = []
-        for row in MATH:
-            batches, results = {}, []
-            for who, th in self.libraries.items():
-                call = th.math_call(row, self.operands[who])
-                scalar = call()
-                results.append(th.values(self.operands[who]["r"]) if scalar is None else scalar)
-                batches[who] = statements("call()", {"call": call})
-            np.testing.assert_allclose(results[0], results[-1], rtol=1e-3, atol=1e-6, err_msg=row)
-            rows.append(race(row, batches, seconds))
-        return Table("Pointwise math and reductions, 1 MiB", [PEER], rows)
+        driver, rows = math_driver(real), []
+        for which, name in enumerate(names_in(driver, "row")):
+            operands = {
+                who: driver.new_operands(th.dll._handle, side, th.index_base)
+                for who, th in self.libraries.items()
+            }
+            batches = {who: partial(driver.time_row, own, which) for who, own in operands.items()}
+            for batch in batches.values():
+                batch(1)
+            sums = [driver.checksum(own) for own in operands.values()]
+            if not math.isclose(sums[0], sums[-1], rel_tol=1e-4):
+                raise SystemExit(f"{name} on {real} differs from {PEER}: the checksums are {sums}")
+            rows.append(race(name, batches, seconds / 4))  # there are many rows
+            for own in operands.values():
+                driver.free_operands(own)
+        return Table(f"Math on {real}, {side}x{side}", [PEER], rows)

@@ -13,7 +13,7 @@ import footprint
 import python_api
 import report
 import torch
-from c_api import CApi
+from c_api import MATH_TABLES, CApi
 from families import Families
 from timing import Figures, Table, best_of
 
@@ -52,10 +52,14 @@ def parse_arguments() -> argparse.Namespace:
 def measure(arguments: argparse.Namespace) -> Iterator[Table | Figures]:
     c_api = cache(lambda: CApi(arguments.torch7))
     families = cache(lambda: Families(arguments.torch7))
+
+    def math_table(real: str, side: int, seconds: float) -> Table:
+        return c_api().math(seconds, real, side)
+
     races: dict[str, list[Callable[[float], Table]]] = {
         "c": [lambda seconds: c_api().calls(seconds)],
         "growth": [lambda seconds: c_api().growth(seconds)],
-        "math": [lambda seconds: c_api().math(seconds)],
+        "math": [partial(math_table, *kind) for kind in MATH_TABLES],
         "families": [
             lambda seconds: families().convolutions(seconds),
             lambda seconds: families().lapack(seconds),
