@@ -47,6 +47,11 @@ set_source_files_properties(${shape_sources} PROPERTIES COMPILE_OPTIONS
 # A thousand one-line forwards, which gain nothing from the slower passes.
 file(GLOB math_forwards c_src/legacy/math.c c_src/legacy/index_base.c c_src/thc/math.c)
 set_property(SOURCE ${math_forwards} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+# gcc would clear each request with `rep stos`, which takes as long as a small sum.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_property(SOURCE ${math_forwards} APPEND PROPERTY COMPILE_OPTIONS
+    -mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign)
+endif()
 target_link_libraries(th_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m rt)
 
 # No VERSION or SOVERSION: wheels hold no symlinks, and two copies would load as two instances.

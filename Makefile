@@ -38,7 +38,7 @@ CTEST = ctest --output-on-failure --no-tests=error -j $(shell nproc) --test-dir
 ASAN := -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 GCOVR = gcovr $(BUILD)/coverage --print-summary --exclude-throw-branches \
   --merge-mode-functions=separate --gcov-ignore-parse-errors=suspicious_hits.warn
-THREADED_TESTS := test_bad_calls test_errors test_thread_pool
+THREADED_TESTS := test_bad_calls test_errors test_thread_pool test_small_math
 
 demo: $(VENV)/.built ## Run an example for each kind of caller, without torch
 	mkdir -p $(BUILD)

@@ -4,9 +4,8 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+#include "core/brief.h"
 #include "core/heap.h"
-
-enum { RESIZING = -1 };
 
 static void set_length(thx_storage *self, int64_t nbytes) {
   int shift = thx_element_shift(self->dtype);
@@ -189,7 +188,7 @@ thx_status thx_storage_pin(thx_storage *self) {
   int pins = __atomic_load_n(&self->pins, __ATOMIC_RELAXED);
   do {
     /* Waiting could deadlock: the resizing thread's allocator may need a lock that we hold. */
-    if (pins == RESIZING) {
+    if (pins == THX_RESIZING) {
       return thx_fail(THX_ERROR_PINNED, "the storage is being resized by another thread");
     }
   } while (!__atomic_compare_exchange_n(&self->pins, &pins, pins + 1, true, __ATOMIC_ACQUIRE,
@@ -206,8 +205,9 @@ void thx_storage_unpin(thx_storage *self) {
 
 static thx_status begin_resizing(thx_storage *self) {
   int unpinned = 0;
-  if (__atomic_compare_exchange_n(&self->pins, &unpinned, RESIZING, false, __ATOMIC_ACQUIRE,
+  if (__atomic_compare_exchange_n(&self->pins, &unpinned, THX_RESIZING, false, __ATOMIC_SEQ_CST,
                                   __ATOMIC_RELAXED)) {
+    thx_brief_wait();
     return THX_OK;
   }
   return thx_fail(THX_ERROR_PINNED,

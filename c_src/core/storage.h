@@ -5,6 +5,9 @@
 #include "core/device.h"
 #include "core/dtype.h"
 
+/* The count of pins while a storage is being resized. */
+enum { THX_RESIZING = -1 };
+
 /* Computed each time, because old code assigns to `size`. Atomic, because another thread may be
  * resizing; the answer holds only under a pin. */
 static inline int64_t thx_storage_bytes(const thx_storage *self) {

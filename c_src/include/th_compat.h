@@ -61,14 +61,14 @@ extern "C" {
   struct Tag *view;                      \
   unsigned char thx_direct; /* 1 + the dtype if the host may read and write `data`, else 0 */
 
-#define THX_TENSOR_FIELDS(Storage)                                        \
-  long *size;                                                             \
-  long *stride;                                                           \
-  int nDimension; /* as Torch7 saw it: 0 when empty, 1 for a scalar */    \
-  Storage *storage;                                                       \
-  ptrdiff_t storageOffset;                                                \
-  int refcount;                                                           \
-  char flag;                                                              \
+#define THX_TENSOR_FIELDS(Storage)                                     \
+  long *size;                                                          \
+  long *stride;                                                        \
+  int nDimension; /* as Torch7 saw it: 0 when empty, 1 for a scalar */ \
+  Storage *storage;                                                    \
+  ptrdiff_t storageOffset;                                             \
+  int refcount;                                                        \
+  char flag;                                                           \
   unsigned char thx_type; /* the dtype */
 
 #define TH_STORAGE_REFCOUNTED 1

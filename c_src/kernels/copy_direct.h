@@ -1,6 +1,6 @@
-/* Shortcuts for contiguous tensors: short work on the cpu needs no plan, and a copy to or from a
- * cuda device needs no staging. In any other case, which includes every refusal, they do nothing
- * and return false. */
+/* Shortcuts for a contiguous destination: short work on the cpu needs no plan, and a copy to or
+ * from a cuda device needs no staging. In any other case, which includes every refusal, they do
+ * nothing and return false. */
 #ifndef THX_KERNELS_COPY_DIRECT_H
 #define THX_KERNELS_COPY_DIRECT_H
 

@@ -45,9 +45,9 @@ typedef struct {
   void (*fence)(void);
 } thx_copy_kernels;
 
-extern const thx_copy_kernels thx_portable_kernels;
+extern __attribute__((visibility("hidden"))) const thx_copy_kernels thx_portable_kernels;
 /* The best table for this processor. */
-extern const thx_copy_kernels *thx_kernels;
+extern __attribute__((visibility("hidden"))) const thx_copy_kernels *thx_kernels;
 
 void thx_cast_portable(thx_dtype to_dtype, char *to, thx_dtype from_dtype, const char *from,
                        int64_t count);

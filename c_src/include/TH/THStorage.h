@@ -22,9 +22,11 @@ typedef thx_storage THRealStorage;
 #include "THGenerateTwelveTypes.h"
 
 /* X(Name, ...) for each type that the copyName functions read. */
-#define THX_COPY_SOURCES(X)                                                            \
-  X(Byte) X(Char) X(Short) X(Int) X(Long) X(Float) X(Double) X(Half) X(Bool) X(BFloat16) \
-  X(ComplexFloat) X(ComplexDouble)
+#define THX_COPY_SOURCES(X) \
+  X(Byte)                   \
+  X(Char)                   \
+  X(Short)                  \
+  X(Int) X(Long) X(Float) X(Double) X(Half) X(Bool) X(BFloat16) X(ComplexFloat) X(ComplexDouble)
 
 #include "generic/THStorageCopy.h"
 #include "THGenerateTwelveTypes.h"

@@ -44,7 +44,7 @@ thx_status thx_arrays_map(thx_formula formula, thx_dtype dtype, int64_t length, 
   bool are_plain = length > 0 && is_plain(out, dtype);
   for (int i = 0; i < count; i++) data[i] = in[i].data, are_plain &= is_plain(in[i], dtype);
   if (are_plain &&
-      thx_formula_apply_short(formula, dtype, length, (void *)out.data, count, data, value)) {
+      thx_formula_apply_short(formula, dtype, length, (void *)out.data, data[0], data[1], value)) {
     return THX_OK;
   }
   thx_operand result, inputs[2];

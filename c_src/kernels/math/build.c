@@ -1,7 +1,8 @@
 /* Tensors made from constants, sequences and pieces of other tensors. */
 #include <math.h>
+#include <string.h>
 
-#include "kernels/math/implementations.h"
+#include "kernels/math/plain.h"
 
 thx_status thx_math_constant(thx_call *call) {
   call->in_step = 1;
@@ -135,22 +136,49 @@ thx_status thx_math_diag(thx_call *call) {
   return THX_OK;
 }
 
+/* Returns how many elements of a row tril or triu sets to zero, from column `*first` on. */
+static int64_t zeros_in_row(int variant, int64_t k, int64_t row, int64_t rows, int64_t columns,
+                            int64_t *first) {
+  bool is_lower = variant == THX_LOWER;
+  int64_t edge = thx_max(0, thx_min(row + thx_max(-rows, thx_min(k, columns)) + is_lower, columns));
+  *first = is_lower ? edge : 0;
+  return is_lower ? columns - edge : edge;
+}
+
+void thx_plain_triangle(const thx_plain *in, int variant, int64_t k, char *out) {
+  enum { CACHED_BYTES = 1 << 14 }; /* so much is quicker copied whole than a row at a time */
+  int64_t size = thx_element_size(in->dtype), pitch = in->length * size;
+  const char *from = in->data;
+  if (from != out && in->outer * pitch <= CACHED_BYTES)
+    from = memcpy(out, from, (size_t)(in->outer * pitch));
+  for (int64_t row = 0, first; row < in->outer; row++, from += pitch, out += pitch) {
+    int64_t zeros = size * zeros_in_row(variant, k, row, in->outer, in->length, &first);
+    int64_t kept_at = variant == THX_LOWER ? 0 : zeros;
+    if (from != out) memcpy(out + kept_at, from + kept_at, (size_t)(pitch - zeros));
+    if (zeros > 0) memset(out + first * size, 0, (size_t)zeros);
+  }
+}
+
 thx_status thx_math_triangle(thx_call *call) {
   static const thx_block zeros;
   thx_operand *in = &call->in[0];
   THX_TRY(thx_check_rank(in, 2, "the matrix"));
   call->in_step = 1;
   THX_TRY(thx_call_output_like(call, in));
+  thx_plain plain;
+  if (thx_plain_of(&plain, in, 1) && thx_view_is_flat(&call->out[0])) {
+    thx_plain_triangle(&plain, call->variant, call->request->count[0], call->out[0].data);
+    return THX_OK;
+  }
   if (call->out[0].data != in->data) thx_view_copy(&call->out[0], in);
   int64_t rows = in->geometry.size[0], columns = in->geometry.size[1];
-  int64_t k = thx_max(-rows, thx_min(call->request->count[0], columns));
-  bool is_lower = call->variant == THX_LOWER;
   thx_stream out;
   thx_stream_init(&out, &call->out[0]);
-  for (int64_t row = 0; row < rows; row++) {
-    int64_t edge = thx_max(0, thx_min(row + k + is_lower, columns));
-    THX_EACH_BLOCK(at, count, is_lower ? columns - edge : edge) {
-      thx_stream_write(&out, row * columns + (is_lower ? edge : 0) + at, count, out.dtype, &zeros);
+  for (int64_t row = 0, first; row < rows; row++) {
+    int64_t total =
+        zeros_in_row(call->variant, call->request->count[0], row, rows, columns, &first);
+    THX_EACH_BLOCK(at, count, total) {
+      thx_stream_write(&out, row * columns + first + at, count, out.dtype, &zeros);
     }
   }
   return THX_OK;

@@ -3,73 +3,12 @@
 
 #include <math.h>
 
+#include "kernels/math/fold_kernels.h"
 #include "kernels/math/formulas.h"
-#include "kernels/math/integer_dot.h"
+#include "kernels/math/plain.h"
 #include "kernels/math/vectorize.h"
 
-/* ---- Folds ---- */
-
-enum { PARTS = 16 }; /* independent totals, which let one line use the vector units */
-
-typedef struct {
-  thx_wide identity;
-  void (*along)(void *total, const void *values, int64_t count);
-  void (*across)(void *totals, const void *values, int64_t count);
-  void (*running)(void *total, const void *values, int64_t count, void *totals);
-} fold;
-
-#define PARAMETERS (void *totals, const void *values, int64_t count)
-#define DEFINE_FOLD(name, T, member, start, combined)                                              \
-  THX_ALWAYS_INLINE T name##_step(T total, T x) { return (T)(combined); }                          \
-  THX_VECTORIZED(name##_across, PARAMETERS, (totals, values, count)) {                             \
-    T *total = totals;                                                                             \
-    THX_INDEPENDENT for (int64_t i = 0; i < count; i++) {                                          \
-      total[i] = name##_step(total[i], ((const T *)values)[i]);                                    \
-    }                                                                                              \
-  }                                                                                                \
-  THX_VECTORIZED(name##_along, PARAMETERS, (totals, values, count)) {                              \
-    const T *x = values;                                                                           \
-    T total = *(T *)totals, parts[PARTS];                                                          \
-    if (count >= 2 * PARTS) {                                                                      \
-      for (int p = 0; p < PARTS; p++) parts[p] = start;                                            \
-      for (; count >= PARTS; count -= PARTS, x += PARTS) {                                         \
-        KEEP_LOOP for (int p = 0; p < PARTS; p++) parts[p] = name##_step(parts[p], x[p]);          \
-      }                                                                                            \
-      for (int p = 0; p < PARTS; p++) total = name##_step(total, parts[p]);                        \
-    }                                                                                              \
-    for (int64_t i = 0; i < count; i++) total = name##_step(total, x[i]);                          \
-    *(T *)totals = total;                                                                          \
-  }                                                                                                \
-  static void name##_running(void *start_total, const void *values, int64_t count, void *totals) { \
-    T total = *(T *)start_total;                                                                   \
-    for (int64_t i = 0; i < count; i++) {                                                          \
-      ((T *)totals)[i] = total = name##_step(total, ((const T *)values)[i]);                       \
-    }                                                                                              \
-    *(T *)start_total = total;                                                                     \
-  }                                                                                                \
-  static const fold name = {{.member = start}, name##_along, name##_across, name##_running};
-
-/* Unrolled early, the loop would be lost to gcc's vectoriser. */
-#ifdef __clang__
-#define KEEP_LOOP
-#else
-#define KEEP_LOOP _Pragma("GCC unroll 4")
-#endif
-
-DEFINE_FOLD(integer_sum, int64_t, integer, 0, (uint64_t)total + (uint64_t)x)
-DEFINE_FOLD(integer_product, int64_t, integer, 1, (uint64_t)total *(uint64_t)x)
-DEFINE_FOLD(integer_maximum, int64_t, integer, INT64_MIN, x > total ? x : total)
-DEFINE_FOLD(integer_minimum, int64_t, integer, INT64_MAX, x < total ? x : total)
-DEFINE_FOLD(floating_sum, double, floating, 0, total + x)
-DEFINE_FOLD(floating_product, double, floating, 1, total *x)
-/* A NaN wins, and stays. */
-DEFINE_FOLD(floating_maximum, double, floating, -INFINITY, ((x > total) | (x != x)) ? x : total)
-DEFINE_FOLD(floating_minimum, double, floating, INFINITY, ((x < total) | (x != x)) ? x : total)
-
-static const fold *const folds[][2] = {[THX_SUM] = {&integer_sum, &floating_sum},
-                                       [THX_PRODUCT] = {&integer_product, &floating_product},
-                                       [THX_MAXIMUM] = {&integer_maximum, &floating_maximum},
-                                       [THX_MINIMUM] = {&integer_minimum, &floating_minimum}};
+enum { WIDE_ENOUGH = 16 }; /* so many lines or elements fill the vector units */
 
 /* ---- Terms. All but the first are for doubles. ---- */
 
@@ -107,13 +46,11 @@ THX_VECTORIZED(make_terms,
   }
 }
 
-static const void *join_partner(const thx_lines *lines, const term *rule, int64_t begin,
-                                int64_t count, const void *values, thx_block *buffer) {
+static const void *subtract_partner(const thx_lines *lines, int64_t begin, int64_t count,
+                                    const void *values, thx_block *buffer) {
   thx_block spare;
   const void *others = thx_stream_read(lines->partner, begin, count, lines->wide, &spare);
-  thx_formula formula = rule->kind == ELEMENT ? THX_FORMULA_mul : THX_FORMULA_sub;
-  thx_formula_for(formula, lines->wide)(buffer, (const void *[]){values, others, values, values},
-                                        count);
+  thx_formula_for(THX_FORMULA_sub, lines->wide)(buffer, values, others, NULL, thx_no_values, count);
   return buffer;
 }
 
@@ -121,7 +58,7 @@ static const void *join_partner(const thx_lines *lines, const term *rule, int64_
 static const void *read_terms(const thx_lines *lines, const term *rule, int64_t line, int64_t begin,
                               int64_t count, thx_block *buffer) {
   const void *values = thx_stream_read(&lines->stream, begin, count, lines->wide, buffer);
-  if (lines->partner) values = join_partner(lines, rule, begin, count, values, buffer);
+  if (lines->partner) values = subtract_partner(lines, begin, count, values, buffer);
   if (rule->kind == ELEMENT) return values;
   make_terms(rule->kind, buffer->floats, values, lines->across ? rule->centers : NULL,
              rule->centers ? rule->centers[line] : rule->p, count);
@@ -132,19 +69,18 @@ static const void *read_terms(const thx_lines *lines, const term *rule, int64_t 
 
 static void fold_lines(const thx_lines *self, int64_t first, int64_t count, thx_reduction which,
                        term rule, thx_block *totals) {
-  bool is_floating = self->wide == THX_DTYPE_Double;
-  const fold *method = folds[which][is_floating];
+  const thx_fold *method = &thx_folds[self->wide].folds[which];
   thx_block buffer;
   for (int64_t i = 0; i < count; i++) totals->integers[i] = method->identity.integer;
   for (int64_t at = 0; self->across && at < self->length; at++) {
     int64_t begin = at * self->count + first;
-    method->across(totals, read_terms(self, &rule, 0, begin, count, &buffer), count);
+    method->across(totals->wides, read_terms(self, &rule, 0, begin, count, &buffer), count);
   }
   for (int64_t line = 0; !self->across && line < count; line++) {
     THX_EACH_BLOCK(at, part, self->length) {
       int64_t begin = (first + line) * self->length + at;
       const void *terms = read_terms(self, &rule, line, begin, part, &buffer);
-      method->along(&totals->integers[line], terms, part);
+      method->along(&totals->wides[line], terms, part);
     }
   }
 }
@@ -199,19 +135,19 @@ void thx_lines_reduce(const thx_lines *self, int64_t first, int64_t count, thx_r
 
 /* ---- Running totals ---- */
 
-static void scan_across(const thx_lines *self, const fold *method, const thx_stream *out) {
+static void scan_across(const thx_lines *self, const thx_fold *method, const thx_stream *out) {
   thx_block totals, buffer;
   THX_EACH_BLOCK(first, count, self->count) {
     for (int64_t i = 0; i < count; i++) totals.integers[i] = method->identity.integer;
     for (int64_t begin = first; begin < self->length * self->count; begin += self->count) {
-      method->across(&totals, thx_stream_read(&self->stream, begin, count, self->wide, &buffer),
-                     count);
+      method->across(totals.wides,
+                     thx_stream_read(&self->stream, begin, count, self->wide, &buffer), count);
       thx_stream_write(out, begin, count, self->wide, &totals);
     }
   }
 }
 
-static void scan_along(const thx_lines *self, const fold *method, const thx_stream *out) {
+static void scan_along(const thx_lines *self, const thx_fold *method, const thx_stream *out) {
   thx_block buffer;
   for (int64_t line = 0; line < self->count; line++) {
     thx_wide total = method->identity;
@@ -219,15 +155,14 @@ static void scan_along(const thx_lines *self, const fold *method, const thx_stre
       int64_t begin = line * self->length + at;
       void *direct = thx_stream_direct(out, begin, self->wide);
       method->running(&total, thx_stream_read(&self->stream, begin, count, self->wide, &buffer),
-                      count, direct ? direct : &buffer);
+                      count, 1, direct ? direct : &buffer);
       if (!direct) thx_stream_write(out, begin, count, self->wide, &buffer);
     }
   }
 }
 
 void thx_lines_scan(const thx_lines *self, thx_reduction reduction, const thx_stream *out) {
-  (self->across ? scan_across : scan_along)(self, folds[reduction][self->wide == THX_DTYPE_Double],
-                                            out);
+  (self->across ? scan_across : scan_along)(self, &thx_folds[self->wide].folds[reduction], out);
 }
 
 /* ---- Where an extreme lies ---- */
@@ -255,13 +190,7 @@ static int64_t find_along(const thx_lines *self, int64_t line, thx_wide target) 
   THX_EACH_BLOCK(at, count, self->length) {
     const void *values =
         thx_stream_read(&self->stream, line * self->length + at, count, self->wide, &buffer);
-    int64_t i = 0;
-    if (self->wide == THX_DTYPE_Double) {
-      while (i < count && islessgreater(((const double *)values)[i], target.floating)) i++;
-      while (i < count && !IS_TARGET(((const double *)values)[i], target.floating)) i++;
-    } else {
-      while (i < count && ((const int64_t *)values)[i] != target.integer) i++;
-    }
+    int64_t i = thx_folds[self->wide].find(values, count, target);
     if (i < count) return at + i;
   }
   return 0;
@@ -286,9 +215,22 @@ void thx_lines_along(thx_lines *self, const thx_operand *operand, int dim) {
   self->wide = thx_wide_dtype(operand->dtype);
   self->length = geometry->size[dim];
   self->count = operand->numel / self->length;
-  self->across = self->count >= PARTS && (geometry->stride[dim] != 1 || self->length < 2 * PARTS);
+  self->across =
+      self->count >= WIDE_ENOUGH && (geometry->stride[dim] != 1 || self->length < 2 * WIDE_ENOUGH);
   self->partner = NULL;
   thx_stream_init_moved(&self->stream, operand, dim, self->across);
+}
+
+static thx_wide dot(const thx_stream *first, const thx_stream *second, int64_t length) {
+  thx_dtype as = thx_native_dtype(first->dtype);
+  int64_t limit = THX_DOT_BYTES >> thx_element_shift(as);
+  thx_wide total = {0};
+  thx_block buffers[2];
+  for (int64_t begin = 0, count; (count = thx_min(length - begin, limit)) > 0; begin += count) {
+    thx_folds[as].dot(&total, thx_stream_read(first, begin, count, as, &buffers[0]),
+                      thx_stream_read(second, begin, count, as, &buffers[1]), count);
+  }
+  return total;
 }
 
 thx_wide thx_view_reduce(const thx_operand *self, const thx_operand *partner,
@@ -303,8 +245,11 @@ thx_wide thx_view_reduce(const thx_operand *self, const thx_operand *partner,
   line.partner = partner ? &other : NULL;
   thx_stream_init(&line.stream, self);
   if (partner) thx_stream_init(&other, partner);
-  if (partner && reduction == THX_SUM && thx_has_integer_dot(self->dtype)) {
-    return (thx_wide){.integer = thx_integer_dot(&line.stream, &other, self->numel)};
+  if (partner && reduction == THX_SUM) return dot(&line.stream, &other, self->numel);
+  if (!partner && line.stream.flat &&
+      thx_plain_reduce_line(self->dtype, self->data, self->numel, reduction, parameter,
+                            result.wides)) {
+    return result.wides[0];
   }
   thx_lines_reduce(&line, 0, 1, reduction, parameter, &result);
   return (thx_wide){.integer = result.integers[0]};

@@ -9,7 +9,7 @@ typedef struct {
   int64_t count, length; /* how many lines, and how long each is */
   bool across;           /* the stream gives one element of every line at a time */
   thx_stream stream;
-  const thx_stream *partner; /* for a single line: multiplies it, or in a norm is subtracted */
+  const thx_stream *partner; /* for a single line: is subtracted from it */
 } thx_lines;
 
 /* Lines are numbered in the row-major order of the other dimensions. */
@@ -25,7 +25,8 @@ void thx_lines_scan(const thx_lines *self, thx_reduction reduction, const thx_st
 void thx_lines_find(const thx_lines *self, int64_t first, int64_t count, const thx_block *targets,
                     int64_t *places);
 
-/* Reduces all elements as one line. `partner` may be NULL. */
+/* Reduces all elements as one line. A `partner`, which may be NULL, makes a sum a dot product, and
+ * a norm a distance. */
 thx_wide thx_view_reduce(const thx_operand *self, const thx_operand *partner,
                          thx_reduction reduction, double parameter);
 

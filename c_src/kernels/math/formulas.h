@@ -1,27 +1,29 @@
 /* What each pointwise operation computes.
  *
- * a, b, c and d are the operation's tensors and then its values, so one formula serves both the
- * form that takes a value and the form that takes a tensor. `Wrap` is a type whose arithmetic
+ * a, b and c are the operation's tensors. Where there is no second tensor, b is the first value, so
+ * one formula serves both the form that takes a value and the form that takes a tensor. v is the
+ * next value. `Wrap` is a type whose arithmetic
  * cannot overflow, `Bits` is the unsigned element, and REAL(f) is libm's f for the element. */
 #ifndef THX_KERNELS_MATH_FORMULAS_H
 #define THX_KERNELS_MATH_FORMULAS_H
 
-#include "core/dtype.h"
+#include "kernels/math/request.h"
 
 // clang-format off
 #define THX_COMMON_FORMULAS(X, T)                        \
+  X(T, fill, b)                                          \
   X(T, copy, a)                                          \
   X(T, add, (Wrap)a + (Wrap)b)                           \
   X(T, sub, (Wrap)a - (Wrap)b)                           \
   X(T, mul, (Wrap)a * (Wrap)b)                           \
-  X(T, add_scaled, (Wrap)a + (Wrap)c * (Wrap)b)          \
-  X(T, sub_scaled, (Wrap)a - (Wrap)c * (Wrap)b)          \
-  X(T, addcmul, (Wrap)a + (Wrap)d * (Wrap)b * (Wrap)c)   \
+  X(T, add_scaled, (Wrap)a + (Wrap)v * (Wrap)b)          \
+  X(T, sub_scaled, (Wrap)a - (Wrap)v * (Wrap)b)          \
+  X(T, addcmul, (Wrap)a + (Wrap)v * (Wrap)b * (Wrap)c)   \
   X(T, neg, -(Wrap)a)                                    \
   X(T, sign, a > 0 ? 1 : a < 0 ? -1 : 0)                 \
   X(T, max, a > b ? a : b)                               \
   X(T, min, a < b ? a : b)                               \
-  X(T, clamp, a < b ? b : a > c ? c : a)
+  X(T, clamp, a < b ? b : a > v ? v : a)
 
 /* These give a Byte. */
 #define THX_COMPARISON_FORMULAS(X, T) \
@@ -31,7 +33,7 @@
 #define THX_SPLIT_FORMULAS(X, T)                                                         \
   X(T, abs, a < 0 ? -(Wrap)a : (Wrap)a, REAL(fabs)(a))                                   \
   X(T, div, QUOTIENT(a, b), a / b)                                                       \
-  X(T, addcdiv, (Wrap)a + QUOTIENT((Promoted)((Wrap)d * (Wrap)b), c), a + d * b / c)     \
+  X(T, addcdiv, (Wrap)a + QUOTIENT((Promoted)((Wrap)v * (Wrap)b), c), a + v * b / c)     \
   X(T, fmod, LEFTOVER(a, b), REAL(fmod)(a, b))                                           \
   X(T, remainder, with_sign_of(LEFTOVER(a, b), b), a - (double)b * REAL(floor)(a / b))   \
   X(T, pow, integer_power(a, b), REAL(pow)(a, b))                                        \
@@ -45,7 +47,7 @@
   X(T, cinv, 1 / a) X(T, square, a * a) X(T, cube, a * a * a)                            \
   X(T, inverse_square, 1 / (a * a)) X(T, sqrt, REAL(sqrt)(a))                            \
   X(T, rsqrt, 1 / REAL(sqrt)(a)) X(T, ceil, REAL(ceil)(a)) X(T, floor, REAL(floor)(a))   \
-  X(T, trunc, REAL(trunc)(a)) X(T, frac, a - REAL(trunc)(a)) X(T, lerp, a + c * (b - a))
+  X(T, trunc, REAL(trunc)(a)) X(T, frac, a - REAL(trunc)(a)) X(T, lerp, a + v * (b - a))
 
 /* Floating-point formulas that spend their time in a function call. */
 #define THX_LIBM(X, T, name) X(T, name, REAL(name)(a))
@@ -81,13 +83,19 @@ static inline bool thx_formula_is_costly(thx_formula formula) {
          formula >= THX_FORMULA_round;
 }
 
-enum { THX_FORMULA_ARGUMENTS = 4 };
+/* The arrays hold `count` adjacent elements, and `out` may be one of the others. `b` and `c` are
+ * NULL if the operation lacks them. There are always two `values`. */
+typedef void (*thx_formula_kernel)(void *out, const void *a, const void *b, const void *c,
+                                   const thx_wide *values, int64_t count);
 
-/* All arrays hold `count` adjacent elements. `out` may be one of the arguments. */
-typedef void (*thx_formula_kernel)(void *out, const void *const *arguments, int64_t count);
+extern __attribute__((visibility("hidden"))) const thx_wide thx_no_values[2];
+extern __attribute__((visibility("hidden")))
+const thx_formula_kernel thx_formula_kernels[THX_DTYPE_Double + 1][THX_FORMULA_COUNT];
 
 /* NULL if the type, one of TH's seven, lacks the formula. */
-thx_formula_kernel thx_formula_for(thx_formula formula, thx_dtype dtype);
+static inline thx_formula_kernel thx_formula_for(thx_formula formula, thx_dtype dtype) {
+  return thx_formula_kernels[dtype][formula];
+}
 
 double thx_erfinv(double y);
 double thx_digamma(double x);

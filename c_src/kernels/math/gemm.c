@@ -91,15 +91,11 @@ static void load_tile(char *tile, int64_t pitch, thx_dtype as, thx_matrix m, thx
   }
 }
 
-static bool is_zero(thx_wide value, thx_dtype dtype) {
-  return thx_is_floating(dtype) ? value.floating == 0 : value.integer == 0;
-}
-
 static void compute_tile(const thx_product *product, const arithmetic *math, int64_t row,
                          int64_t column) {
   thx_dtype dtype = product->dtype, as = math->dtype;
   thx_matrix c = part_of(product->c, dtype, row, SIDE, column, SIDE);
-  int64_t depth = is_zero(product->alpha, dtype) ? 0 : product->a.columns;
+  int64_t depth = thx_wide_is_zero(product->alpha, dtype) ? 0 : product->a.columns;
   int64_t size = thx_element_size(as), rows = (c.rows + STRIP - 1) / STRIP * STRIP, old[SIDE] = {0};
   tiles work;
   memset(work.a, 0, (size_t)(rows * DEPTH * size));
@@ -111,19 +107,15 @@ static void compute_tile(const thx_product *product, const arithmetic *math, int
     math->multiply(&work, c.rows, c.columns, thx_min(depth - k, DEPTH));
   }
   for (int64_t i = 0; i < c.rows; i++) {
-    if (!is_zero(product->beta, dtype)) load_row((char *)old, as, c, dtype, i);
+    if (!thx_wide_is_zero(product->beta, dtype)) load_row((char *)old, as, c, dtype, i);
     math->blend(work.c + i * SIDE * size, old, product, c.columns);
     store_row(c, dtype, i, work.c + i * SIDE * size, as);
   }
 }
 
 void thx_gemm_blocked(const thx_product *product) {
-  thx_product turned = *product;
-  if (product->c.columns < STRIP && product->c.rows > product->c.columns) { /* less padding */
-    turned.c = thx_matrix_transposed(product->c);
-    turned.a = thx_matrix_transposed(product->b);
-    turned.b = thx_matrix_transposed(product->a);
-  }
+  bool pads_less = product->c.columns < STRIP && product->c.rows > product->c.columns;
+  thx_product turned = pads_less ? thx_product_transposed(product) : *product;
   const arithmetic *math = !thx_is_floating(turned.dtype)     ? &integers
                            : turned.dtype == THX_DTYPE_Double ? &doubles
                                                               : &floats;
@@ -136,5 +128,11 @@ void thx_gemm_blocked(const thx_product *product) {
 
 void thx_gemm(const thx_product *product) {
   if (product->c.rows == 0 || product->c.columns == 0) return;
-  if (!thx_gemm_with_blas(product)) thx_gemm_blocked(product);
+  if (thx_product_is_light(product) && thx_gemm_unpacked(product, product->c.data)) return;
+  if (thx_gemm_with_blas(product)) return;
+  /* Copying tiles pays for floats from a small size on, and for integers once b leaves the cache.
+   */
+  int64_t most = thx_is_floating(product->dtype) ? 1 << 10 : 1 << 16;
+  bool is_small = product->b.rows <= most / product->b.columns;
+  if (!is_small || !thx_gemm_unpacked(product, product->c.data)) thx_gemm_blocked(product);
 }

@@ -22,12 +22,31 @@ typedef struct {
   thx_wide beta, alpha;
 } thx_product;
 
+/* The same product, written for the transpose of c. */
+static inline thx_product thx_product_transposed(const thx_product *self) {
+  return (thx_product){self->dtype,
+                       thx_matrix_transposed(self->c),
+                       thx_matrix_transposed(self->b),
+                       thx_matrix_transposed(self->a),
+                       self->beta,
+                       self->alpha};
+}
+
 /* Looks for a BLAS, the first time. Fails only if TH_COMPAT_BLAS names one that is unusable. */
 THX_MUST_CHECK thx_status thx_gemm_prepare(thx_dtype dtype);
 /* After thx_gemm_prepare. The sizes agree, and c overlaps neither a nor b. */
 void thx_gemm(const thx_product *product);
 
-/* The two ways to do it. The first declines what its BLAS, if there is one, cannot take. */
+/* Whether a BLAS's gemm would be slow: for a matrix times a vector, an outer product, or a
+ * product of tiny matrices. */
+static inline bool thx_product_is_light(const thx_product *self) {
+  int64_t m = self->c.rows, n = self->c.columns, k = self->a.columns;
+  return (m == 1) + (n == 1) + (k == 1) == 1 || (k > 1 && (m | n | k) < 8);
+}
+
+/* The three ways to do it. The first two decline what they cannot take. The first reads the old c
+ * from `base`, which has the layout of c and either is c or does not overlap it. */
+bool thx_gemm_unpacked(const thx_product *product, const char *base);
 bool thx_gemm_with_blas(const thx_product *product);
 void thx_gemm_blocked(const thx_product *product);
 

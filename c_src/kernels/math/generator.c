@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <sys/random.h>
 
+#include "kernels/math/vectorize.h"
+
 enum { WORDS = _MERSENNE_STATE_N, SHIFT = _MERSENNE_STATE_M };
 
 void thx_generator_seed(THGenerator *self, unsigned long seed) {
@@ -33,30 +35,44 @@ thx_status thx_generator_check(const THGenerator *self) {
   return thx_generator_is_valid(self) ? THX_OK : thx_refuse("Invalid RNG state");
 }
 
-static void refill(THGenerator *self) {
-  unsigned long *state = self->state;
-  for (int i = 0, after = 1, far = SHIFT; i < WORDS; i++) {
-    unsigned long joined = (state[i] & 0x80000000) | (state[after] & 0x7fffffff);
-    state[i] = state[far] ^ joined >> 1 ^ (-(joined & 1) & 0x9908b0df);
-    if (++after == WORDS) after = 0;
-    if (++far == WORDS) far = 0;
-  }
+static inline unsigned long twisted(unsigned long word, unsigned long after, unsigned long far) {
+  unsigned long joined = (word & 0x80000000) | (after & 0x7fffffff);
+  return far ^ joined >> 1 ^ (-(joined & 1) & 0x9908b0df);
 }
 
-/* The fields are read once, so that threads sharing a generator stay inside its state. */
-uint32_t thx_generator_bits(THGenerator *self) {
-  unsigned long next = self->next;
-  if (--self->left <= 0 || next >= WORDS) {
-    refill(self);
-    self->left = WORDS;
-    next = 0;
-  }
-  self->next = next + 1;
-  uint32_t bits = (uint32_t)self->state[next];
+THX_VECTORIZED(refill, (unsigned long *state), (state)) {
+  int i = 0;
+  for (; i < WORDS - SHIFT; i++) state[i] = twisted(state[i], state[i + 1], state[i + SHIFT]);
+  for (; i < WORDS - 1; i++) state[i] = twisted(state[i], state[i + 1], state[i + SHIFT - WORDS]);
+  state[i] = twisted(state[i], state[0], state[SHIFT - 1]);
+}
+
+static inline uint32_t tempered(unsigned long word) {
+  uint32_t bits = (uint32_t)word;
   bits ^= bits >> 11;
   bits ^= bits << 7 & 0x9d2c5680;
   bits ^= bits << 15 & 0xefc60000;
   return bits ^ bits >> 18;
+}
+
+/* Uses up the next words: at least one, and at most `*count`, which is set to how many. The fields
+ * are read once, so that threads sharing a generator stay inside its state. */
+static inline const unsigned long *take_words(THGenerator *self, int64_t *count) {
+  unsigned long next = __atomic_load_n(&self->next, __ATOMIC_RELAXED);
+  int64_t unused = (int64_t)__atomic_load_n(&self->left, __ATOMIC_RELAXED) - 1;
+  if (unused <= 0 || next >= WORDS) {
+    refill(self->state);
+    unused = WORDS;
+    next = 0;
+  }
+  *count = thx_min(*count, thx_min(unused, WORDS - (int64_t)next));
+  self->left = (int)(unused - *count + 1);
+  self->next = next + (unsigned long)*count;
+  return self->state + next;
+}
+
+uint32_t thx_generator_bits(THGenerator *self) {
+  return tempered(*take_words(self, &(int64_t){1}));
 }
 
 double thx_generator_unit(THGenerator *self) { return thx_generator_bits(self) * 0x1p-32; }
@@ -137,4 +153,50 @@ thx_wide thx_distribution_draw(thx_distribution kind, const thx_wide *parameters
   }
   return (thx_wide){
       .floating = draw_floating(kind, parameters[0].floating, parameters[1].floating, generator)};
+}
+
+/* ---- Many draws at once ---- */
+
+static inline double unit_of(unsigned long word) {
+  return ((int32_t)(tempered(word) ^ 0x80000000) + 0x1p31) * 0x1p-32; /* signed, so it vectorises */
+}
+
+/* The remainder, through doubles, which unlike integers can be divided in vectors. */
+static inline int64_t word_modulo(unsigned long word, double modulus) {
+  double bits = unit_of(word) * 0x1p32;
+  return (int32_t)(bits - floor(bits / modulus) * modulus);
+}
+
+/* What thx_distribution_draw gives, for the distributions that use one word for each value. */
+THX_VECTORIZED(convert_words,
+               (thx_distribution kind, const thx_wide *parameters, const unsigned long *words,
+                int64_t count, thx_wide *out),
+               (kind, parameters, words, count, out)) {
+  typedef double __attribute__((may_alias)) floating;
+  typedef int64_t __attribute__((may_alias)) integer;
+  double first = parameters[0].floating, width = parameters[1].floating - first;
+  int64_t modulus = parameters[0].integer;
+#define EACH(T, value) THX_INDEPENDENT for (int64_t i = 0; i < count; i++)((T *)out)[i] = value
+  if (kind == THX_UNIFORM) {
+    EACH(floating, unit_of(words[i]) * width + first);
+  } else if (kind == THX_BERNOULLI) {
+    EACH(integer, (unit_of(words[i]) <= first) & (first > 0));
+  } else if (modulus & (modulus - 1)) {
+    EACH(integer, word_modulo(words[i], (double)modulus));
+  } else {
+    EACH(integer, tempered(words[i]) & (uint32_t)(modulus - 1));
+  }
+#undef EACH
+}
+
+void thx_distribution_fill(thx_distribution kind, const thx_wide *parameters,
+                           THGenerator *generator, int64_t total, thx_wide *out) {
+  if (kind != THX_UNIFORM && kind != THX_BERNOULLI && kind != THX_BITS) {
+    for (int64_t i = 0; i < total; i++) out[i] = thx_distribution_draw(kind, parameters, generator);
+    return;
+  }
+  for (int64_t done = 0, count; (count = total - done) > 0; done += count) {
+    const unsigned long *words = take_words(generator, &count);
+    convert_words(kind, parameters, words, count, out + done);
+  }
 }

@@ -7,7 +7,7 @@
 
 /* The parameters, which are floating unless it says otherwise, follow each name. */
 typedef enum {
-  THX_BITS,        /* an integer modulus, or 0 for none */
+  THX_BITS,        /* an integer modulus of at most 2^31, or 0 for none */
   THX_INTEGER,     /* the integers low and high */
   THX_GEOMETRIC,   /* p */
   THX_BERNOULLI,   /* p */
@@ -35,5 +35,8 @@ double thx_generator_unit(THGenerator *self);
 THX_MUST_CHECK thx_status thx_distribution_check(thx_distribution kind, const thx_wide *parameters);
 thx_wide thx_distribution_draw(thx_distribution kind, const thx_wide *parameters,
                                THGenerator *generator);
+/* The same, `count` times. `parameters` has two entries. */
+void thx_distribution_fill(thx_distribution kind, const thx_wide *parameters,
+                           THGenerator *generator, int64_t count, thx_wide *out);
 
 #endif

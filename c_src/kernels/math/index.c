@@ -2,6 +2,7 @@
  * operands are viewed in one shape. */
 #include <string.h>
 
+#include "kernels/math/formulas.h"
 #include "kernels/math/implementations.h"
 
 /* The inputs, and the operands of the loop. */
@@ -70,16 +71,28 @@ THX_ALWAYS_INLINE void transfer_each(transfer job, thx_dtype dtype, char *const 
   }
 }
 
+/* A row of adjacent elements that share one index. Says whether it could do them all at once. */
+static bool transfer_run(const transfer *job, char *const *data, int64_t count) {
+  int64_t size = thx_element_size(job->dtype), index;
+  memcpy(&index, data[INDEX], sizeof index);
+  char *chosen = data[INDEXED] + (index - job->base) * job->pitch, *other = data[PLAIN];
+  if (job->what != ACCUMULATE) {
+    memcpy(job->what == TAKE ? other : chosen, job->what == TAKE ? chosen : other,
+           (size_t)(count * size));
+    return true;
+  }
+  bool is_aligned = !(((uintptr_t)chosen | (uintptr_t)other) & (uintptr_t)(size - 1));
+  if (job->dtype > THX_DTYPE_Double || !is_aligned) return false;
+  thx_formula_for(THX_FORMULA_add, job->dtype)(chosen, chosen, other, NULL, thx_no_values, count);
+  return true;
+}
+
 static void transfer_row(char *const *data, const int64_t *step, int64_t count, void *context) {
   const transfer *job = context;
-  int64_t size = thx_element_size(job->dtype), index;
-  if (job->what != ACCUMULATE && !step[INDEX] && step[INDEXED] == size && step[PLAIN] == size) {
-    memcpy(&index, data[INDEX], sizeof index);
-    char *chosen = data[INDEXED] + (index - job->base) * job->pitch;
-    memcpy(job->what == TAKE ? data[PLAIN] : chosen, job->what == TAKE ? chosen : data[PLAIN],
-           (size_t)(count * size));
+  int64_t size = thx_element_size(job->dtype);
+  if (!step[INDEX] && step[INDEXED] == size && step[PLAIN] == size &&
+      transfer_run(job, data, count))
     return;
-  }
   switch (job->dtype) {
 #define CASE(name)                                            \
   case THX_DTYPE_##name:                                      \

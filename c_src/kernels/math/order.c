@@ -2,7 +2,7 @@
  * values keep their order. */
 #include <string.h>
 
-#include "kernels/math/implementations.h"
+#include "kernels/math/plain.h"
 
 /* An element's key in the high half, and its place in the line in the low half. */
 __extension__ typedef unsigned __int128 item;
@@ -93,6 +93,17 @@ static void select_item(item *items, item *spare, int64_t count, int64_t k) {
   sort_items(items, spare, count);
 }
 
+/* Puts the lowest `k` items first, in order, and loses the others. */
+static void keep_lowest(item *items, int64_t count, int64_t k) {
+  for (int64_t i = 1; i < count; i++) {
+    item next = items[i];
+    if (i >= k && next > items[k - 1]) continue;
+    int64_t place = thx_min(i, k - 1);
+    for (; place > 0 && next < items[place - 1]; place--) items[place] = items[place - 1];
+    items[place] = next;
+  }
+}
+
 /* The last of the first longest run of equal keys. */
 static int64_t commonest(const item *items, int64_t count) {
   int64_t best = 0, longest = 0;
@@ -135,6 +146,10 @@ static const item *arrange(sorter *self, int variant, int64_t k) {
     sort_items(self->items, self->spare, self->length);
     return self->items + (variant == THX_MODE ? commonest(self->items, self->length) : 0);
   }
+  if (k <= THX_FEW_RANKS) {
+    keep_lowest(self->items, self->length, k);
+    return variant == THX_TOP ? self->items : self->items + k - 1;
+  }
   select_item(self->items, self->spare, self->length, k - 1);
   if (variant != THX_TOP) return self->items + k - 1;
   sort_items(self->items, self->spare, k);
@@ -154,27 +169,43 @@ static void deliver(const sorter *self, const item *items, int64_t total, const 
   }
 }
 
+bool thx_ranks_of(thx_ranks *self, const thx_request *request, int variant, int64_t length) {
+  int64_t k = variant == THX_TOP || variant == THX_KTH ? request->count[0]
+              : variant == THX_SORT                    ? length
+                                                       : (length + 1) / 2;
+  if (k < 1 || k > length) return false;
+  int64_t count = thx_order_reduces(variant) ? 1 : k;
+  *self = (thx_ranks){k - count, count, request->flag};
+  return true;
+}
+
+static bool order_plainly(const thx_call *call, thx_ranks ranks) {
+  thx_plain in;
+  return call->variant != THX_MODE && thx_plain_of(&in, &call->in[0], call->request->dim) &&
+         thx_view_is_flat(&call->out[0]) && thx_view_is_flat(&call->out[1]) &&
+         thx_plain_order(&in, ranks, call->out[0].data, (int64_t *)call->out[1].data);
+}
+
 thx_status thx_math_order(thx_call *call) {
   int dim = call->request->dim, variant = call->variant;
   THX_TRY(thx_check_dim(&call->in[0], dim));
-  int64_t length = call->in[0].geometry.size[dim], k = (length + 1) / 2;
-  if (variant == THX_TOP || variant == THX_KTH) k = call->request->count[0];
-  if (k < 1 || k > length) {
+  int64_t length = call->in[0].geometry.size[dim];
+  thx_ranks ranks;
+  if (!thx_ranks_of(&ranks, call->request, variant, length)) {
     return thx_fail(THX_ERROR_INDEX, "k is %ld, which is out of range for a dimension of size %ld",
-                    k, length);
+                    call->request->count[0], length);
   }
-  bool reduces = variant != THX_SORT && variant != THX_TOP;
-  int64_t kept = reduces ? 1 : variant == THX_TOP ? k : length;
   sorter work;
   THX_TRY(sorter_init(&work, call, length));
-  THX_TRY(reduces ? thx_call_output_reduced(call)
-                  : thx_call_output_along(call, &call->in[0], dim, kept));
+  THX_TRY(thx_order_reduces(variant) ? thx_call_output_reduced(call)
+                                     : thx_call_output_along(call, &call->in[0], dim, ranks.count));
+  if (order_plainly(call, ranks)) return THX_OK;
   thx_stream in, out[2];
   thx_stream_init_moved(&in, &call->in[0], dim, false);
   for (int o = 0; o < 2; o++) thx_stream_init_moved(&out[o], &call->out[o], dim, false);
   for (int64_t line = 0; line < call->in[0].numel / length; line++) {
     sorter_load(&work, &in, line, call->request->flag);
-    deliver(&work, arrange(&work, variant, k), kept, out, line);
+    deliver(&work, arrange(&work, variant, ranks.first + ranks.count), ranks.count, out, line);
   }
   return THX_OK;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/math/implementations.h"
+#include "kernels/math/fold_kernels.h"
 #include "kernels/threads.h"
 
 enum { MAX_TENSORS = 3, MAX_VALUES = 2 };
@@ -23,52 +23,42 @@ typedef struct {
   unsigned reads_result; /* bit i: in[i] is the same view as out */
 } mapping;
 
-/* The arguments of a kernel, for one block at a time. */
+/* The tensors' elements, for one block at a time. A tensor that the operation lacks is NULL. */
 typedef struct {
-  const void *arguments[THX_FORMULA_ARGUMENTS];
-  thx_block buffers[THX_FORMULA_ARGUMENTS];
+  const void *arguments[MAX_TENSORS];
+  thx_block buffers[MAX_TENSORS];
 } reader;
-
-static void repeat(thx_block *block, thx_dtype as, thx_dtype from, thx_wide value, int64_t count) {
-  static const uint64_t copies[] = {0x0101010101010101, 0x0001000100010001, 0x100000001, 1};
-  uint64_t word = 0;
-  thx_elements_cast(as, &word, from, &value, 1);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-  word >>= 64 - 8 * thx_element_size(as);
-#endif
-  word *= copies[thx_element_shift(as)];
-  for (int64_t at = 0; at < count * thx_element_size(as); at += 8) {
-    memcpy(block->bytes + at, &word, 8);
-  }
-}
-
-static void reader_init(reader *self, const mapping *map, thx_dtype as, int64_t count) {
-  for (int i = map->tensors; i < THX_FORMULA_ARGUMENTS; i++) {
-    int value = i - map->tensors;
-    self->arguments[i] = &self->buffers[value < MAX_VALUES ? i : map->tensors];
-    if (value >= MAX_VALUES) continue;
-    repeat(&self->buffers[i], as, thx_wide_dtype(as), map->values[value], count);
-  }
-}
 
 static void reader_load(reader *self, const mapping *map, thx_dtype as, int64_t begin,
                         int64_t count) {
-  for (int i = 0; i < map->tensors; i++) {
-    self->arguments[i] = thx_stream_read(&map->in[i], begin, count, as, &self->buffers[i]);
+  for (int i = 0; i < MAX_TENSORS; i++) {
+    self->arguments[i] =
+        i < map->tensors ? thx_stream_read(&map->in[i], begin, count, as, &self->buffers[i]) : NULL;
   }
+}
+
+static void apply(const mapping *map, void *out, const void *const *in, int64_t count) {
+  map->kernel(out, in[0], in[1], in[2], map->values, count);
+}
+
+static thx_dtype made_by(const mapping *map) {
+  return thx_formula_compares(map->formula) ? THX_DTYPE_Byte : map->dtype;
 }
 
 static void map_range(int64_t begin, int64_t end, void *context) {
   const mapping *map = context;
-  thx_dtype made = thx_formula_compares(map->formula) ? THX_DTYPE_Byte : map->dtype;
-  int64_t limit = thx_min(end - begin, (int64_t)sizeof(thx_block) >> thx_element_shift(map->dtype));
+  thx_dtype made = made_by(map);
+  bool is_direct = thx_stream_direct(&map->out, 0, made);
+  for (int i = 0; i < map->tensors; i++)
+    is_direct &= !!thx_stream_direct(&map->in[i], 0, map->dtype);
+  int64_t limit =
+      is_direct ? INT64_MAX : (int64_t)sizeof(thx_block) >> thx_element_shift(map->dtype);
   reader input;
   thx_block buffer;
-  reader_init(&input, map, map->dtype, limit);
   for (int64_t count; (count = thx_min(end - begin, limit)) > 0; begin += count) {
     void *direct = thx_stream_direct(&map->out, begin, made);
     reader_load(&input, map, map->dtype, begin, count);
-    map->kernel(direct ? direct : &buffer, input.arguments, count);
+    apply(map, direct ? direct : &buffer, input.arguments, count);
     if (!direct) thx_stream_write(&map->out, begin, count, made, &buffer);
   }
 }
@@ -79,58 +69,37 @@ static void map_range(int64_t begin, int64_t end, void *context) {
 static void map_onto_element(const mapping *map, const reader *input, int64_t count,
                              thx_block *element) {
   int64_t size = thx_element_size(map->dtype);
-  const void *arguments[THX_FORMULA_ARGUMENTS];
+  const void *arguments[MAX_TENSORS] = {NULL};
   for (int64_t at = 0; at < count; at++) {
-    for (int i = 0; i < THX_FORMULA_ARGUMENTS; i++) {
+    for (int i = 0; i < map->tensors; i++) {
       bool has_changed = at > 0 && map->reads_result >> i & 1;
       arguments[i] =
           has_changed ? element->bytes : (const uint8_t *)input->arguments[i] + at * size;
     }
-    map->kernel(element, arguments, 1);
+    apply(map, element, arguments, 1);
   }
 }
 
 /* Gives what Torch7's plain loop gave: an input that is the result sees each earlier write. Within
  * a row, the elements are either all apart or all one. */
 static void map_in_order(const mapping *map) {
-  thx_dtype made = thx_formula_compares(map->formula) ? THX_DTYPE_Byte : map->dtype;
   int64_t width = map->out.width;
   reader input;
   thx_block buffer;
-  reader_init(&input, map, map->dtype, thx_min(width, THX_BLOCK));
   for (int64_t row = 0; row < map->numel; row += width) {
     THX_EACH_BLOCK(at, count, width) {
       reader_load(&input, map, map->dtype, row + at, count);
       if (map->out.step == 0) {
         map_onto_element(map, &input, count, &buffer);
       } else {
-        map->kernel(&buffer, input.arguments, count);
+        apply(map, &buffer, input.arguments, count);
       }
-      thx_stream_write(&map->out, row + at, map->out.step == 0 ? 1 : count, made, &buffer);
+      thx_stream_write(&map->out, row + at, map->out.step == 0 ? 1 : count, made_by(map), &buffer);
     }
   }
 }
 
 /* ---- Integer arguments that have no result ---- */
-
-/* The argument that can be at fault, or -1. Such a one is never positive. */
-static int suspect_of(thx_formula formula) {
-  switch (formula) {
-    case THX_FORMULA_addcdiv:
-      return 2;
-    case THX_FORMULA_div:
-    case THX_FORMULA_fmod:
-    case THX_FORMULA_remainder:
-    case THX_FORMULA_pow:
-    case THX_FORMULA_lshift:
-    case THX_FORMULA_rshift:
-      return 1;
-    case THX_FORMULA_tpow:
-      return 0;
-    default:
-      return -1;
-  }
-}
 
 static const char *fault_of(thx_formula formula, int64_t lowest, int64_t a, int64_t b, int64_t c,
                             int64_t d) {
@@ -153,12 +122,23 @@ static const char *fault_of(thx_formula formula, int64_t lowest, int64_t a, int6
   }
 }
 
+bool thx_integers_are_positive(thx_dtype dtype, const void *values, int64_t count) {
+  thx_wide least = {.integer = 1};
+  thx_folds[dtype].folds[THX_MINIMUM].along(&least, values, count);
+  return least.integer > 0;
+}
+
 static bool is_all_positive(const thx_stream *stream, int64_t begin, int64_t count) {
+  thx_dtype as = thx_native_dtype(stream->dtype);
   thx_block buffer;
-  const int64_t *values = thx_stream_read(stream, begin, count, THX_DTYPE_Long, &buffer);
-  uint64_t signs = 0;
-  for (int64_t i = 0; i < count; i++) signs |= (uint64_t)values[i] | ((uint64_t)values[i] - 1);
-  return signs >> 63 == 0;
+  return thx_integers_are_positive(as, thx_stream_read(stream, begin, count, as, &buffer), count);
+}
+
+/* The tensors' elements, and then the values. */
+static int64_t argument_at(const mapping *map, const reader *input, int which, int64_t i) {
+  if (which < thx_min(map->tensors, MAX_TENSORS))
+    return ((const int64_t *)input->arguments[which])[i];
+  return which - map->tensors < MAX_VALUES ? map->values[which - map->tensors].integer : 0;
 }
 
 static void mapping_init(mapping *self, const thx_expression *expression, int64_t numel) {
@@ -170,7 +150,7 @@ static void mapping_init(mapping *self, const thx_expression *expression, int64_
 }
 
 thx_status thx_expression_check(const thx_expression *self) {
-  int suspect = thx_is_floating(self->dtype) ? -1 : suspect_of(self->formula);
+  int suspect = thx_formula_suspect(self->formula, self->dtype);
   bool is_value = suspect >= self->count;
   if (suspect < 0 || (is_value && self->values[suspect - self->count].integer > 0)) return THX_OK;
   mapping map;
@@ -178,14 +158,12 @@ thx_status thx_expression_check(const thx_expression *self) {
   for (int i = 0; i < self->count; i++) thx_stream_init(&map.in[i], &self->in[i]);
   int64_t lowest = INT64_MIN >> (64 - 8 * thx_element_size(map.dtype));
   reader input;
-  reader_init(&input, &map, THX_DTYPE_Long, thx_min(map.numel, THX_BLOCK));
   THX_EACH_BLOCK(begin, count, map.numel) {
     if (!is_value && is_all_positive(&map.in[suspect], begin, count)) continue;
     reader_load(&input, &map, THX_DTYPE_Long, begin, count);
-    const int64_t *a = input.arguments[0], *b = input.arguments[1];
-    const int64_t *c = input.arguments[2], *d = input.arguments[3];
-    for (int64_t i = 0; i < count; i++) {
-      const char *fault = fault_of(map.formula, lowest, a[i], b[i], c[i], d[i]);
+    for (int64_t i = 0, x[4]; i < count; i++) {
+      for (int which = 0; which < 4; which++) x[which] = argument_at(&map, &input, which, i);
+      const char *fault = fault_of(map.formula, lowest, x[0], x[1], x[2], x[3]);
       if (fault) return thx_refuse("%s", fault);
     }
   }
@@ -195,7 +173,7 @@ thx_status thx_expression_check(const thx_expression *self) {
 /* ---- Planning ---- */
 
 /* Replaces a call of pow or exp2 for each element, as TH did. */
-static void simplify_floating(mapping *map) {
+static thx_formula simplify_floating(thx_formula formula, double *value) {
   static const struct {
     double exponent;
     thx_formula formula;
@@ -206,22 +184,22 @@ static void simplify_floating(mapping *map) {
                 {-0.5, THX_FORMULA_rsqrt},
                 {-1, THX_FORMULA_cinv},
                 {-2, THX_FORMULA_inverse_square}};
-  double *value = &map->values[0].floating;
-  if (map->formula == THX_FORMULA_lshift || map->formula == THX_FORMULA_rshift) {
-    map->formula = map->formula == THX_FORMULA_lshift ? THX_FORMULA_mul : THX_FORMULA_div;
+  if (formula == THX_FORMULA_lshift || formula == THX_FORMULA_rshift) {
     *value = exp2(*value);
+    return formula == THX_FORMULA_lshift ? THX_FORMULA_mul : THX_FORMULA_div;
   }
-  for (size_t i = 0; map->formula == THX_FORMULA_pow && i < sizeof powers / sizeof *powers; i++) {
-    if (*value == powers[i].exponent) map->formula = powers[i].formula;
+  for (size_t i = 0; formula == THX_FORMULA_pow && i < sizeof powers / sizeof *powers; i++) {
+    if (*value == powers[i].exponent) return powers[i].formula;
   }
+  return formula;
 }
 
-/* Vectors of narrow integers can be multiplied, but not shifted by a count for each element. */
-static void simplify_integer(mapping *map) {
-  int64_t *value = &map->values[0].integer;
-  if (map->formula != THX_FORMULA_lshift || *value < 0 || *value > 62) return;
-  map->formula = THX_FORMULA_mul;
-  *value = INT64_C(1) << *value;
+thx_formula thx_formula_simplify(thx_formula formula, thx_dtype dtype, thx_wide *value) {
+  if (thx_is_floating(dtype)) return simplify_floating(formula, &value->floating);
+  /* Vectors of narrow integers can be multiplied, but not shifted. */
+  if (formula != THX_FORMULA_lshift || value->integer < 0 || value->integer > 62) return formula;
+  value->integer = INT64_C(1) << value->integer;
+  return THX_FORMULA_mul;
 }
 
 /* Reading a large input against its grain is slower than transposing it first. Returns the copy
@@ -283,7 +261,7 @@ static void evaluate_in_order(mapping *map, const thx_operand *out, const thx_op
 void thx_expression_evaluate(const thx_expression *self, thx_operand *out) {
   mapping map;
   mapping_init(&map, self, out->numel);
-  if (self->count == 1) (thx_is_floating(map.dtype) ? simplify_floating : simplify_integer)(&map);
+  if (self->count == 1) map.formula = thx_formula_simplify(map.formula, map.dtype, map.values);
   map.kernel = thx_formula_for(map.formula, map.dtype);
   if (out->numel == 0 || thx_view_is_distinct(out)) {
     evaluate_in_any_order(&map, out, self->in);
@@ -293,13 +271,9 @@ void thx_expression_evaluate(const thx_expression *self, thx_operand *out) {
 }
 
 bool thx_formula_apply_short(thx_formula formula, thx_dtype dtype, int64_t length, void *out,
-                             int count, const void *const *in, thx_wide value) {
-  if (length > THX_BLOCK || (!thx_is_floating(dtype) && suspect_of(formula) >= 0)) return false;
-  thx_block values;
-  const void *arguments[THX_FORMULA_ARGUMENTS];
-  repeat(&values, dtype, thx_wide_dtype(dtype), value, length);
-  for (int i = 0; i < THX_FORMULA_ARGUMENTS; i++) arguments[i] = i < count ? in[i] : &values;
-  thx_formula_for(formula, dtype)(out, arguments, length);
+                             const void *a, const void *b, thx_wide value) {
+  if (length > CHEAP_GRAIN || thx_formula_suspect(formula, dtype) >= 0) return false;
+  thx_formula_for(formula, dtype)(out, a, b, NULL, (thx_wide[]){value, {0}}, length);
   return true;
 }
 
@@ -334,7 +308,7 @@ thx_status thx_math_equal(thx_call *call) {
   THX_EACH_BLOCK(begin, count, call->in[0].numel) {
     const void *a = thx_stream_read(&first, begin, count, dtype, &buffers[0]);
     const void *b = thx_stream_read(&second, begin, count, dtype, &buffers[1]);
-    differs(flags, (const void *[]){a, b, a, a}, count);
+    differs(flags, a, b, NULL, thx_no_values, count);
     if (memchr(flags, 1, (size_t)count)) return THX_OK;
   }
   call->answer.integer = 1;

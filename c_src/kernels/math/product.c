@@ -1,6 +1,7 @@
 /* Products of tensors. */
-#include "kernels/math/gemm.h"
-#include "kernels/math/implementations.h"
+#include <string.h>
+
+#include "kernels/math/small.h"
 
 enum { BASE, LEFT, RIGHT };
 
@@ -58,10 +59,16 @@ static thx_status check_product(const thx_call *call) {
                     thx_shape_text(&in[RIGHT]).text);
 }
 
+/* Looking may load a library, which brief work must not do. */
+static bool has_looked_for_blas;
+
 thx_status thx_math_product(thx_call *call) {
   thx_dtype dtype = call->request->dtype;
   THX_TRY(check_product(call));
   THX_TRY(thx_gemm_prepare(dtype));
+  if (dtype == THX_DTYPE_Float || dtype == THX_DTYPE_Double) {
+    __atomic_store_n(&has_looked_for_blas, true, __ATOMIC_RELEASE);
+  }
   call->in_step = 1 << BASE;
   THX_TRY(thx_call_output_like(call, &call->in[BASE]));
   if (call->out[0].data != call->in[BASE].data && thx_call_real(call, 0) != 0) {
@@ -78,6 +85,47 @@ thx_status thx_math_product(thx_call *call) {
     if (call->variant == THX_SUMMED_MM) product.beta = thx_wide_one(dtype);
   }
   return THX_OK;
+}
+
+/* ---- The short path of addmm, addmv and addr ---- */
+
+/* `variant` is a constant, so each operation gets code of its own. */
+THX_ALWAYS_INLINE bool multiply(const thx_request *request, int variant) {
+  thx_dtype dtype = request->dtype;
+  const thx_tensor *result = request->outputs[0], *const *in = request->inputs;
+  int rank = variant == THX_MV ? 1 : 2;
+  thx_small out, base, left, right;
+  thx_product product;
+  thx_matrix *c = &product.c, *a = &product.a, *b = &product.b;
+  if (!thx_small_open_matrix(&out, c, result, dtype, rank) ||
+      (rank == 1 ? c->row_stride != 1 : c->column_stride != 1 || c->row_stride != c->columns) ||
+      !thx_small_open_matrix(&left, a, in[LEFT], dtype, variant == THX_OUTER ? 1 : 2) ||
+      !thx_small_open_matrix(&right, b, in[RIGHT], dtype, variant == THX_MM ? 2 : 1) ||
+      !thx_small_open_like(&base, in[BASE], dtype, result, out.numel)) {
+    return false;
+  }
+  if (variant == THX_OUTER) *b = thx_matrix_transposed(*b);
+  if (a->columns != b->rows || c->rows != a->rows || c->columns != b->columns ||
+      !thx_small_are_apart(&out, &left) || !thx_small_are_apart(&out, &right) ||
+      !thx_small_are_apart_or_one(&out, &base)) {
+    return false;
+  }
+  product.dtype = dtype;
+  product.beta = request->values[0];
+  product.alpha = request->values[1];
+  if (!thx_is_floating(dtype)) return thx_gemm_unpacked(&product, base.data);
+  if (!__atomic_load_n(&has_looked_for_blas, __ATOMIC_ACQUIRE)) return false;
+  if (thx_product_is_light(&product)) return thx_gemm_unpacked(&product, base.data);
+  if (base.data != out.data) memcpy(out.data, base.data, (size_t)out.nbytes);
+  thx_gemm(&product);
+  return true;
+}
+
+bool thx_small_product(const thx_request *request, int variant, thx_wide *answer) {
+  (void)answer;
+  if (variant == THX_MV) return multiply(request, THX_MV);
+  if (variant == THX_OUTER) return multiply(request, THX_OUTER);
+  return variant == THX_MM && multiply(request, THX_MM);
 }
 
 /* ---- Cross products and distances ---- */

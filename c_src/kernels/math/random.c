@@ -1,21 +1,24 @@
 /* Filling tensors with random numbers, in row-major order. */
 #include "kernels/math/generator.h"
-#include "kernels/math/implementations.h"
+#include "kernels/math/small.h"
+
+static thx_dtype made_by(thx_distribution kind) {
+  return thx_distribution_is_integral(kind) ? THX_DTYPE_Long : THX_DTYPE_Double;
+}
 
 static void fill_drawn(thx_call *call, const thx_wide *parameters) {
-  thx_dtype made = thx_distribution_is_integral(call->variant) ? THX_DTYPE_Long : THX_DTYPE_Double;
   thx_stream out;
   thx_wide block[THX_BLOCK];
   thx_stream_init(&out, &call->out[0]);
   THX_EACH_BLOCK(begin, count, call->out[0].numel) {
-    for (int64_t i = 0; i < count; i++) {
-      block[i] = thx_distribution_draw(call->variant, parameters, call->request->generator);
-    }
-    thx_stream_write(&out, begin, count, made, block);
+    thx_distribution_fill(call->variant, parameters, call->request->generator, count, block);
+    thx_stream_write(&out, begin, count, made_by(call->variant), block);
   }
 }
 
-thx_status thx_math_draw(thx_call *call) {
+/* Checks the request, and sets the two parameters of its distribution. */
+static thx_status prepare_draw(const thx_request *request, thx_distribution kind,
+                               thx_wide *parameters) {
   /* What keeps 32 random bits among the integers that a type holds, from 0 up and without gaps. */
   static const int64_t moduli[THX_DTYPE_COUNT] = {[THX_DTYPE_Byte] = 1 << 8,
                                                   [THX_DTYPE_Char] = 1 << 7,
@@ -25,13 +28,32 @@ thx_status thx_math_draw(thx_call *call) {
                                                   [THX_DTYPE_Half] = (1 << 11) + 1,
                                                   [THX_DTYPE_Bool] = 2,
                                                   [THX_DTYPE_BFloat16] = (1 << 8) + 1};
-  thx_wide parameters[] = {call->request->values[0], call->request->values[1]};
-  if (call->variant == THX_BITS) parameters[0].integer = moduli[call->request->dtype];
-  THX_TRY(thx_generator_check(call->request->generator));
-  THX_TRY(thx_distribution_check(call->variant, parameters));
+  parameters[0] = request->values[0];
+  parameters[1] = request->values[1];
+  if (kind == THX_BITS) parameters[0].integer = moduli[request->dtype];
+  THX_TRY(thx_generator_check(request->generator));
+  return thx_distribution_check(kind, parameters);
+}
+
+thx_status thx_math_draw(thx_call *call) {
+  thx_wide parameters[2];
+  THX_TRY(prepare_draw(call->request, call->variant, parameters));
   THX_TRY(thx_call_output_in_place(call));
   fill_drawn(call, parameters);
   return THX_OK;
+}
+
+bool thx_small_draw(const thx_request *request, int variant, thx_wide *answer) {
+  thx_small out;
+  thx_wide parameters[2], block[THX_BLOCK];
+  (void)answer;
+  if (!thx_small_open(&out, request->outputs[0], request->dtype) || out.numel > THX_BLOCK ||
+      prepare_draw(request, variant, parameters) != THX_OK) {
+    return false;
+  }
+  thx_distribution_fill(variant, parameters, request->generator, out.numel, block);
+  thx_elements_cast(request->dtype, out.data, made_by(variant), block, out.numel);
+  return true;
 }
 
 thx_status thx_math_draw_sized(thx_call *call) {

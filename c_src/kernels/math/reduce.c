@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "kernels/math/fold.h"
+#include "kernels/math/plain.h"
 
 static bool needs_floats(thx_reduction reduction) {
   return reduction >= THX_MEAN && reduction <= THX_DEVIATION;
@@ -13,21 +14,28 @@ static thx_status check_floating(const thx_call *call) {
                     thx_op_name(call->request->op));
 }
 
-static double parameter_of(const thx_call *call) {
-  return call->variant == THX_NORM ? thx_call_real(call, 0) : !call->request->flag;
+static bool reduce_plainly(const thx_call *call, double parameter) {
+  const thx_operand *places = call->output_count == 2 ? &call->out[1] : NULL;
+  thx_plain in;
+  return thx_plain_of(&in, &call->in[0], call->request->dim) && thx_view_is_flat(&call->out[0]) &&
+         (!places || thx_view_is_flat(places)) &&
+         thx_plain_reduce(&in, call->variant, parameter, call->out[0].data,
+                          places ? (int64_t *)places->data : NULL);
 }
 
 thx_status thx_math_reduce(thx_call *call) {
   if (needs_floats(call->variant)) THX_TRY(check_floating(call));
   THX_TRY(thx_check_dim(&call->in[0], call->request->dim));
   THX_TRY(thx_call_output_reduced(call));
+  double parameter = thx_reduction_parameter(call->request, call->variant);
+  if (reduce_plainly(call, parameter)) return THX_OK;
   thx_lines lines;
   thx_stream out[2];
   thx_block results, places;
   thx_lines_along(&lines, &call->in[0], call->request->dim);
   for (int o = 0; o < call->output_count; o++) thx_stream_init(&out[o], &call->out[o]);
   THX_EACH_BLOCK(first, count, lines.count) {
-    thx_lines_reduce(&lines, first, count, call->variant, parameter_of(call), &results);
+    thx_lines_reduce(&lines, first, count, call->variant, parameter, &results);
     thx_stream_write(&out[0], first, count, lines.wide, &results);
     if (call->output_count == 1) continue;
     thx_lines_find(&lines, first, count, &results, places.integers);
@@ -48,7 +56,8 @@ thx_status thx_math_reduce_all(thx_call *call) {
   if (!has_partner || thx_have_same_shape(&in[0], &in[1])) {
     thx_views_reorder(call->input_count, (thx_operand *[]){&in[0], &in[1]});
   }
-  call->answer = thx_view_reduce(in, has_partner ? &in[1] : NULL, reduction, parameter_of(call));
+  call->answer = thx_view_reduce(in, has_partner ? &in[1] : NULL, reduction,
+                                 thx_reduction_parameter(call->request, reduction));
   return THX_OK;
 }
 
@@ -65,6 +74,11 @@ thx_status thx_math_scan(thx_call *call) {
   THX_TRY(thx_check_dim(&call->in[0], dim));
   call->in_step = 1;
   THX_TRY(thx_call_output_like(call, &call->in[0]));
+  thx_plain in;
+  if (thx_plain_of(&in, &call->in[0], dim) && thx_view_is_flat(&call->out[0]) &&
+      thx_plain_scan(&in, call->variant, call->out[0].data)) {
+    return THX_OK;
+  }
   thx_lines lines;
   thx_stream out;
   thx_lines_along(&lines, &call->in[0], dim);

@@ -3,16 +3,21 @@
 
 #include "kernels/math/formulas.h"
 #include "kernels/math/generator.h"
-#include "kernels/math/table.h"
+#include "kernels/math/small.h"
 
-static const thx_operation operations[] = {
-#define ENTRY(name, function, variant, types) {#name, thx_math_##function, variant, types},
+/* thx_small_FAMILY if THX_SMALL_FAMILY is a comma, and otherwise NULL. */
+#define SECOND(first, second, ...) second
+#define SECOND_OF(...) SECOND(__VA_ARGS__)
+#define SHORT_PATH(family) SECOND_OF(THX_SMALL_##family thx_small_##family, NULL, )
+
+const thx_operation thx_operations[] = {
+#define ENTRY(name, family, variant, types) \
+  {#name, thx_math_##family, variant, types, SHORT_PATH(family)},
     THX_OPERATIONS(ENTRY)
 #undef ENTRY
 };
 
-const thx_operation *thx_operation_of(thx_op op) { return &operations[op]; }
-const char *thx_op_name(thx_op op) { return operations[op].name; }
+const char *thx_op_name(thx_op op) { return thx_operations[op].name; }
 
 static thx_dtype dtype_of(char letter, thx_dtype own) {
   switch (letter) {
@@ -51,7 +56,7 @@ static thx_status check_tensor(const thx_tensor *tensor, char letter, thx_dtype 
 }
 
 thx_status thx_request_check(const thx_request *request, thx_request_tensors *tensors) {
-  const char *types = operations[request->op].types, *input_types = strchr(types, '<') + 1;
+  const char *types = thx_operations[request->op].types, *input_types = strchr(types, '<') + 1;
   int output_count = (int)(input_types - types) - 1;
   const thx_tensor *first = output_count ? request->outputs[0] : request->inputs[0];
   bool is_list = *input_types == '*';
@@ -73,7 +78,7 @@ thx_status thx_request_check(const thx_request *request, thx_request_tensors *te
 }
 
 thx_status thx_math_run(const thx_request *request, thx_wide *answer) {
-  const thx_operation *entry = &operations[request->op];
+  const thx_operation *entry = &thx_operations[request->op];
   thx_request_tensors tensors;
   THX_TRY(thx_request_check(request, &tensors));
   thx_call call; /* too large to clear for each small operation */

@@ -7,17 +7,16 @@
 
 void thx_stream_init(thx_stream *self, const thx_operand *operand) {
   self->dtype = operand->dtype;
-  self->flat = NULL;
-  if (operand->numel == 0) return;
+  self->flat = thx_view_is_flat(operand) ? operand->data : NULL;
+  self->width = operand->numel;
+  self->step = thx_element_size(self->dtype);
+  if (self->flat || operand->numel == 0) return;
   thx_loop_init(&self->rows, 1, &operand, THX_ROW_MAJOR);
   thx_walk *walk = &self->rows.walks[0];
-  int64_t size = thx_element_size(self->dtype);
   self->width = walk->size[0];
   self->step = walk->step[0];
   if (walk->rank == 1) {
     walk->size[0] = 1;
-    if (self->step == size && !((uintptr_t)walk->data & (uintptr_t)(size - 1)))
-      self->flat = walk->data;
     return;
   }
   walk->rank--;
@@ -175,7 +174,12 @@ void thx_view_dense(thx_operand *self, thx_dtype dtype, void *data, const thx_op
 }
 
 void thx_view_copy(const thx_operand *to, const thx_operand *from) {
-  if (to->numel > 0) thx_copy_elements(to, from, THX_ROW_MAJOR, NULL);
+  bool is_short = to->numel < THX_LONG_WORK_BYTES / (int64_t)sizeof(thx_wide);
+  if (is_short && thx_view_is_flat(to) && thx_view_is_flat(from)) {
+    thx_elements_cast(to->dtype, to->data, from->dtype, from->data, to->numel);
+  } else if (to->numel > 0) {
+    thx_copy_elements(to, from, THX_ROW_MAJOR, NULL);
+  }
 }
 
 void thx_view_fill(const thx_operand *self, int64_t value) {
@@ -196,6 +200,7 @@ void thx_views_reorder(int count, thx_operand *const *operands) {
 }
 
 bool thx_view_is_distinct(const thx_operand *self) {
+  if (thx_view_is_flat(self)) return true;
   thx_operand view;
   thx_view_of(&view, self);
   thx_views_reorder(1, (thx_operand *[]){&view});

@@ -13,6 +13,7 @@ typedef union {
   _Alignas(64) int64_t integers[THX_BLOCK];
   uint64_t bits[THX_BLOCK]; /* the integers, for arithmetic that wraps */
   double floats[THX_BLOCK];
+  thx_wide wides[THX_BLOCK];
   uint8_t bytes[THX_BLOCK * sizeof(int64_t)];
 } thx_block;
 
@@ -32,6 +33,10 @@ static inline thx_dtype thx_wide_dtype(thx_dtype dtype) {
 
 static inline thx_wide thx_wide_one(thx_dtype dtype) {
   return thx_is_floating(dtype) ? (thx_wide){.floating = 1} : (thx_wide){.integer = 1};
+}
+
+static inline bool thx_wide_is_zero(thx_wide value, thx_dtype dtype) {
+  return thx_is_floating(dtype) ? value.floating == 0 : value.integer == 0;
 }
 
 /* The C type that arithmetic on `dtype` is done in. */
@@ -93,6 +98,12 @@ void thx_view_fill(const thx_operand *self, int64_t value);
 
 /* Gives operands of one shape the order of dimensions in which the first lies in memory. */
 void thx_views_reorder(int count, thx_operand *const *operands);
+/* Whether there are elements, and they are adjacent and aligned. */
+static inline bool thx_view_is_flat(const thx_operand *self) {
+  return self->numel > 0 &&
+         !((uintptr_t)self->data & (uintptr_t)(thx_element_size(self->dtype) - 1)) &&
+         thx_strides_are_row_major(self->geometry.rank, self->geometry.size, self->geometry.stride);
+}
 /* False if two elements may share an address. */
 bool thx_view_is_distinct(const thx_operand *self);
 

@@ -10,9 +10,11 @@ typedef struct {
   thx_status (*run)(thx_call *call);
   int variant;
   char types[8];
+  bool (*run_small)(const thx_request *request, int variant, thx_wide *answer); /* or NULL */
 } thx_operation;
 
-const thx_operation *thx_operation_of(thx_op op);
+extern __attribute__((visibility("hidden"))) const thx_operation thx_operations[];
+static inline const thx_operation *thx_operation_of(thx_op op) { return &thx_operations[op]; }
 
 /* How many tensors a request has, and where its inputs are. */
 typedef struct {

@@ -8,8 +8,10 @@
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define THX_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#define THX_UNROLL_TWICE /* clang unrolls vector loops by itself */
 #else
 #define THX_INDEPENDENT _Pragma("GCC ivdep")
+#define THX_UNROLL_TWICE _Pragma("GCC unroll 2")
 #endif
 
 /* THX_VECTORIZED(name, (parameters), (arguments)) { body } defines a static void function. The
@@ -17,16 +19,17 @@
 #ifdef __x86_64__
 static inline bool thx_has_avx2(void) { return thx_kernels != &thx_portable_kernels; }
 
-#define THX_VECTORIZED(name, parameters, arguments)                      \
-  THX_ALWAYS_INLINE void name##_body parameters;                         \
-  THX_AVX2 static void name##_avx2 parameters { name##_body arguments; } \
-  static void name parameters {                                          \
-    if (thx_has_avx2()) {                                                \
-      name##_avx2 arguments;                                             \
-    } else {                                                             \
-      name##_body arguments;                                             \
-    }                                                                    \
-  }                                                                      \
+#define THX_VECTORIZED(name, parameters, arguments)                                           \
+  THX_ALWAYS_INLINE void name##_body parameters;                                              \
+  THX_AVX2 static void name##_avx2 parameters { name##_body arguments; }                      \
+  __attribute__((noinline)) static void name##_portable parameters { name##_body arguments; } \
+  static void name parameters {                                                               \
+    if (thx_has_avx2()) {                                                                     \
+      name##_avx2 arguments;                                                                  \
+    } else {                                                                                  \
+      name##_portable arguments;                                                              \
+    }                                                                                         \
+  }                                                                                           \
   THX_ALWAYS_INLINE void name##_body parameters
 #else
 #define THX_VECTORIZED(name, parameters, arguments) static void name parameters

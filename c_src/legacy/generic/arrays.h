@@ -1,7 +1,7 @@
 /* THBlas and THVector for one type. */
 
 void THVector_(fill)(real *out, real value, ptrdiff_t n) {
-  MAP(copy, n, ARRAY(out, 1), value, 0, ARRAY(NULL, 0));
+  MAP(fill, n, ARRAY(out, 1), value, 1, ARRAY(out, 1));
 }
 
 void THVector_(copy)(real *out, const real *x, ptrdiff_t n) {
@@ -41,7 +41,7 @@ void THBlas_(swap)(long n, real *x, long incx, real *y, long incy) {
 /* As in Torch7, a factor of 0 clears NaNs too. */
 void THBlas_(scal)(long n, real alpha, real *x, long incx) {
   if (alpha == 0) {
-    MAP(copy, n, ARRAY(x, incx), alpha, 0, ARRAY(NULL, 0));
+    MAP(fill, n, ARRAY(x, incx), alpha, 1, ARRAY(x, incx));
   } else {
     MAP(mul, n, ARRAY(x, incx), alpha, 1, ARRAY(x, incx));
   }

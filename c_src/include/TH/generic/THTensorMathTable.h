@@ -161,4 +161,4 @@ THX_MATH(linspace, (THX_T *result, real start, real stop, long n),
 THX_MATH(logspace, (THX_T *result, real start, real stop, long n),
          OUT(result), VALUES(start, stop), .count = {n})
 #endif
-// clang-format on
+    // clang-format on

@@ -1,0 +1,224 @@
+/* The short path gives what the general path gives, and is as safe. */
+#include "check.h"
+
+#include <math.h>
+#include <pthread.h>
+
+#include "kernels/math/generator.h"
+#include "kernels/math/small.h"
+
+enum { LENGTH = 1 << 12, TENSORS = 5, ROUNDS = 300 };
+
+/* The arguments of one call. Two that are made from one seed are equal, and share no memory. */
+typedef struct {
+  unsigned seed;
+  thx_request request;
+  thx_tensor *tensors[TENSORS];
+  int count;
+  THGenerator generator;
+} scene;
+
+static int below(scene *self, int limit) { return rand_r(&self->seed) / 7 % limit; }
+
+static thx_storage *random_storage(scene *self, thx_dtype dtype, bool is_mask) {
+  static const double unusual[] = {0, -0.0, -1, -3, NAN, INFINITY};
+  double values[LENGTH];
+  int kinds = below(self, 3) ? 0 : thx_is_floating(dtype) ? 6 : dtype == THX_DTYPE_Byte ? 1 : 4;
+  for (int i = 0; i < LENGTH; i++) {
+    int draw = below(self, 1000);
+    values[i] = is_mask             ? draw % (kinds ? 3 : 2)
+                : draw / 10 < kinds ? unusual[draw / 10]
+                                    : 1 + draw / 111.0;
+  }
+  thx_storage *storage = thx_storage_new(dtype, THX_DEVICE_CPU, LENGTH * thx_element_size(dtype));
+  thx_elements_cast(dtype, storage->data, THX_DTYPE_Double, values, LENGTH);
+  return storage;
+}
+
+/* Mostly contiguous and on a storage of its own; now and then transposed, overlapping or wrong. */
+static thx_tensor *add_tensor(scene *self, char letter, int rank, const int64_t *wanted) {
+  thx_dtype dtype = letter == 'T'   ? self->request.dtype
+                    : letter == 'B' ? THX_DTYPE_Byte
+                                    : THX_DTYPE_Long;
+  thx_geometry shape = {.offset = below(self, 3) ? 0 : below(self, 4)};
+  CHECK_OK(thx_geometry_shape(&shape, rank, wanted, NULL));
+  if (!below(self, 30)) shape.size[below(self, rank)] = 1 + below(self, 3);
+  if (!below(self, 30)) shape.stride[below(self, rank)] = below(self, 3);
+  if (rank == 2 && !below(self, 6)) shape.stride[0] = 1, shape.stride[1] = shape.size[0];
+  thx_tensor *other =
+      self->count && !below(self, 6) ? self->tensors[below(self, self->count)] : NULL;
+  bool shares = other && other->thx_type == dtype;
+  thx_storage *storage = shares ? other->storage : random_storage(self, dtype, letter == 'B');
+  thx_tensor *tensor = thx_tensor_create(dtype, THX_DEVICE_CPU, storage, &shape);
+  if (!shares) thx_storage_free(storage);
+  return self->tensors[self->count++] = tensor;
+}
+
+static void add_factors(scene *self, int variant, const int64_t *size) {
+  thx_request *request = &self->request;
+  int64_t m = size[0], n = size[1], k = 1 + below(self, 40);
+  int rank = variant == THX_MV ? 1 : 2;
+  request->outputs[0] = add_tensor(self, 'T', rank, size);
+  request->inputs[0] = add_tensor(self, 'T', rank, size);
+  request->inputs[1] = add_tensor(self, 'T', variant == THX_OUTER ? 1 : 2, (int64_t[]){m, k});
+  request->inputs[2] = add_tensor(self, 'T', variant == THX_MM ? 2 : 1,
+                                  variant == THX_OUTER ? &n : (int64_t[]){k, n});
+}
+
+static void add_tensors(scene *self, const thx_operation *entry, int rank, const int64_t *size) {
+  thx_request *request = &self->request;
+  thx_geometry result;
+  CHECK_OK(thx_geometry_shape(&result, rank, size, NULL));
+  int dim = request->dim < rank ? request->dim : 0;
+  bool orders = entry->run == thx_math_order;
+  if (request->op == THX_OP_cat) result.size[dim] *= 2;
+  if (request->op == THX_OP_topk) result.size[dim] = thx_max(request->count[0], 1);
+  if (request->op == THX_OP_diag) result.rank = 1, result.size[0] = thx_min(size[0], size[1]);
+  if (entry->run == thx_math_reduce || (orders && thx_order_reduces(entry->variant))) {
+    result.size[dim] = 1;
+    if (!request->keepdim && rank > 1) thx_geometry_remove(&result, dim);
+  }
+  const char *letter = entry->types;
+  for (int o = 0; *letter != '<'; letter++) {
+    request->outputs[o++] = add_tensor(self, *letter, result.rank, result.size);
+  }
+  for (int i = 0; *++letter;) request->inputs[i++] = add_tensor(self, *letter, rank, size);
+}
+
+static void scene_init(scene *self, thx_op op, unsigned seed) {
+  const thx_operation *entry = thx_operation_of(op);
+  *self = (scene){.seed = seed};
+  thx_request *request = &self->request;
+  request->op = op;
+  request->dtype = (thx_dtype)below(self, THX_DTYPE_Double + 1);
+  request->generator = &self->generator;
+  thx_generator_seed(&self->generator, seed);
+  int rank = below(self, 2) ? 2 : 1 + below(self, 3);
+  int64_t size[] = {1 + below(self, 40), 1 + below(self, below(self, 2) ? 5 : 40), 2};
+  request->dim = below(self, 20) ? below(self, rank) : rank;
+  request->keepdim = below(self, 2);
+  request->flag =
+      entry->run != thx_math_order || !thx_order_reduces(entry->variant) ? below(self, 2) : 0;
+  request->count[0] = below(self, 4);
+  for (int i = 0; i < 2; i++) {
+    int value = below(self, 4);
+    bool is_floating = entry->run == thx_math_draw ? entry->variant > THX_INTEGER
+                                                   : thx_is_floating(request->dtype);
+    request->values[i] = is_floating ? (thx_wide){.floating = (double[]){0, 0.3, 1, 2}[value]}
+                                     : (thx_wide){.integer = value};
+  }
+  if (entry->run == thx_math_product) {
+    add_factors(self, entry->variant, size);
+  } else {
+    add_tensors(self, entry, rank, size);
+  }
+}
+
+/* Bit for bit, except that one NaN is as good as another. */
+static bool are_same(thx_dtype dtype, const char *a, const char *b, int64_t count) {
+  int64_t size = thx_element_size(dtype);
+  if (!memcmp(a, b, (size_t)(count * size))) return true;
+  for (; count > 0; count--, a += size, b += size) {
+    double x, y;
+    thx_elements_cast(THX_DTYPE_Double, &x, dtype, a, 1);
+    thx_elements_cast(THX_DTYPE_Double, &y, dtype, b, 1);
+    if (memcmp(a, b, (size_t)size) && !(isnan(x) && isnan(y))) return false;
+  }
+  return true;
+}
+
+/* Says whether the short path took the call. If it did not, it must have changed nothing. */
+static bool compare_paths(thx_op op, unsigned seed) {
+  scene first, second;
+  thx_wide answers[2] = {{0}, {0}};
+  scene_init(&first, op, seed);
+  scene_init(&second, op, seed);
+  bool is_taken = thx_small_run(&first.request, &answers[0]);
+  if (is_taken) CHECK_OK(thx_math_run(&second.request, &answers[1]));
+  CHECK(are_same(thx_wide_dtype(first.request.dtype), (char *)&answers[0], (char *)&answers[1], 1));
+  CHECK(!memcmp(&first.generator, &second.generator, sizeof first.generator));
+  for (int i = 0; i < first.count; i++) {
+    thx_tensor *a = first.tensors[i], *b = second.tensors[i];
+    CHECK_LAYOUT(a, check_layout(b).text);
+    CHECK(are_same(a->thx_type, a->storage->data, b->storage->data, LENGTH));
+  }
+  for (int i = 0; i < first.count; i++)
+    thx_tensor_free(first.tensors[i]), thx_tensor_free(second.tensors[i]);
+  return is_taken;
+}
+
+TEST(both_paths_give_the_same_bits) {
+  static const thx_op ops[] = {
+#define OP(name) THX_OP_##name
+      OP(abs),    OP(cadd),   OP(addcdiv), OP(div),      OP(cfmod),     OP(pow),
+      OP(tpow),   OP(lshift), OP(clamp),   OP(lerp),     OP(gtValue),   OP(eqTensorT),
+      OP(equal),  OP(sumall), OP(maxall),  OP(stdall),   OP(normall),   OP(dot),
+      OP(trace),  OP(sum),    OP(mean),    OP(min),      OP(var),       OP(norm),
+      OP(cumsum), OP(sort),   OP(topk),    OP(kthvalue), OP(median),    OP(addmm),
+      OP(addmv),  OP(addr),   OP(random),  OP(uniform),  OP(bernoulli), OP(maskedFill),
+      OP(cat),    OP(tril),   OP(triu),    OP(diag)};
+  THFloatTensor *one = OWN(THFloatTensor_newWithSize2d(1, 1));
+  THFloatTensor_fill(one, 1);
+  THFloatTensor_addmm(one, 1, one, 1, one, one); /* looks for a BLAS */
+  for (size_t i = 0; i < sizeof ops / sizeof *ops; i++) {
+    int taken = 0;
+    check_name_step(thx_op_name(ops[i]));
+    for (unsigned seed = 0; seed < ROUNDS; seed++)
+      taken += compare_paths(ops[i], seed * 2654435761u);
+    CHECK(taken > 0 && taken < ROUNDS);
+  }
+}
+
+TEST(draws_in_bulk_are_the_single_draws) {
+  static const struct {
+    thx_distribution kind;
+    thx_wide parameters[2];
+  } cases[] = {{THX_BITS, {{0}}},
+               {THX_BITS, {{128}}},
+               {THX_BITS, {{(1 << 24) + 1}}},
+               {THX_UNIFORM, {{.floating = -0.3}, {.floating = 7}}},
+               {THX_BERNOULLI, {{.floating = 0.3}}}};
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    THGenerator bulk, single;
+    thx_wide drawn[700];
+    thx_generator_seed(&bulk, i), thx_generator_seed(&single, i);
+    for (int count = 1; count < 700; count += 89) {
+      thx_distribution_fill(cases[i].kind, cases[i].parameters, &bulk, count, drawn);
+      for (int at = 0; at < count; at++) {
+        CHECK(drawn[at].integer ==
+              thx_distribution_draw(cases[i].kind, cases[i].parameters, &single).integer);
+      }
+      CHECK(!memcmp(&bulk, &single, sizeof bulk));
+    }
+  }
+}
+
+typedef struct {
+  thx_storage *storage;
+  bool is_resized;
+} resizer;
+
+static void *shrink(void *context) {
+  resizer *self = context;
+  if (thx_storage_resize(self->storage, 4) == THX_OK)
+    __atomic_store_n(&self->is_resized, true, __ATOMIC_RELEASE);
+  return NULL;
+}
+
+TEST(a_resize_waits_for_brief_work_and_turns_new_work_away) {
+  THFloatTensor *tensor = OWN(THFloatTensor_newWithSize1d(100));
+  resizer job = {THX_TENSOR(tensor)->storage, false};
+  thx_small elements;
+  pthread_t thread;
+  thx_lane *lane = thx_brief_begin();
+  CHECK(lane && thx_small_open(&elements, THX_TENSOR(tensor), THX_DTYPE_Float));
+  CHECK(pthread_create(&thread, NULL, shrink, &job) == 0);
+  while (thx_brief_may_use(job.storage)) sched_yield();
+  CHECK(!thx_small_open(&(thx_small){0}, THX_TENSOR(tensor), THX_DTYPE_Float));
+  for (int i = 0; i < 100; i++) sched_yield(), memset(elements.data, i, (size_t)elements.nbytes);
+  CHECK(!__atomic_load_n(&job.is_resized, __ATOMIC_ACQUIRE));
+  thx_brief_end(lane);
+  pthread_join(thread, NULL);
+  CHECK(job.is_resized);
+  THFloatTensor_resize1d(tensor, 1);
+}
