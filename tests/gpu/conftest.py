@@ -45,7 +45,7 @@ class GpuOnCpu(Gpu):
     @contextlib.contextmanager
     def without_waiting(self):
         before = self.backend.calls["transfer"]
-        with ReadsNothingBack():
+        with ReadsNothingBack(), torch.device("meta"):  # which a missing device= would get
             yield
         assert self.backend.calls["transfer"] == before, "data went through the host"
 

@@ -8,6 +8,7 @@ import pytest
 import torch
 from support.cuda_device import mock_variable
 from support.cuda_twins import TH, make_tensor, to_array
+from torch._subclasses import FakeTensorMode
 
 import th_compat as th
 
@@ -56,6 +57,14 @@ def test_an_operand_that_was_first_seen_in_inference_mode(gpu):
         TH.THCudaTensor_add(None, a, a, 1)
     TH.THCudaTensor_add(None, a, a, 1)
     assert a.tolist() == list(range(2, 9))
+
+
+def test_fake_tensors_are_refused_and_not_remembered(gpu):
+    a = on(np.arange(11))
+    with FakeTensorMode(), pytest.raises(RuntimeError, match="fake"):
+        TH.THCudaTensor_add(None, a, a, 1)
+    TH.THCudaTensor_add(None, a, a, 1)
+    assert a.tolist() == list(range(1, 12))
 
 
 def test_torchs_default_device_and_dtype_change_nothing(gpu):

@@ -55,6 +55,8 @@ class Backend:
             with torch.inference_mode(False):
                 return self.view(device, address, nbytes, dtype, *geometry)
         tensor = torch.empty(0, dtype=DTYPES[dtype], device=self.runtime.torch_device(device))
+        if type(tensor) is not torch.Tensor:
+            raise RuntimeError("THC cannot run while torch makes fake or traced tensors")
         if nbytes:
             tensor.set_(self.runtime.storage_at(device, address, nbytes), 0, *geometry)
         return tensor
