@@ -54,6 +54,8 @@ void thx_heap_count(int64_t change) {
     total = __builtin_add_overflow(old, change, &total) ? INT64_MAX : thx_max(total, 0);
   } while (!__atomic_compare_exchange_n(&heap_bytes, &old, total, true, __ATOMIC_RELAXED,
                                         __ATOMIC_RELAXED));
+  /* The collector has just run for this block, so the next small one need not call it again. */
+  if (change > 0 && (double)total > collector.limit) set_limit_above((double)total);
 }
 
 void *thx_heap_reallocate(void *data, int64_t nbytes) {

@@ -49,6 +49,16 @@ TEST(the_limit_grows_with_what_stays_alive) {
   CHECK_EQUAL(calls, 4);
 }
 
+TEST(a_large_block_does_not_make_the_next_small_one_collect) {
+  int calls = 0;
+  THSetGCHandler(count, &calls);
+  THHeapUpdate(400 * MEGABYTE);
+  THFree(THAlloc(8));
+  THHeapUpdate(-400 * MEGABYTE);
+  THSetGCHandler(NULL, NULL);
+  CHECK_EQUAL(calls, 1);
+}
+
 static void relieve(void *calls) {
   count(calls);
   check_memory_limit((size_t)1 << 32);
