@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -171,3 +172,8 @@ def test_every_change_to_torch_is_in_the_list(run_script):
     changed = run_script(CHANGES).stdout.split()
     assert "data" in changed
     assert [name for name in changed if f"{name}`" not in listed] == []
+
+
+def test_the_manual_shows_the_list():
+    page = (Path(__file__).parents[2] / "docs/bridge.md").read_text()
+    assert "".join(f"| {patch.target} | {patch.purpose} |\n" for patch in PATCHES) + "\n" in page
