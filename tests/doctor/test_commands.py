@@ -5,6 +5,8 @@ import re
 import sys
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from support.cuda import needs_nvcc
 from support.old_project import Project
 
@@ -88,6 +90,13 @@ CASES = {
         {"op/build.py": f"{BUILD}sys.argv", "op/README": f"{NVCC}\nCC=g++ python build.py --gpu"},
         [COPIED[0], "op: env CC=g++ python build.py --gpu"],
     ),
+    "objects that are not the project's to make": (
+        {
+            "op/build.py": BUILD + "x = [stem + '.cu.o', '/usr/lib/libz.a', '_lib.so']",
+            "op/make.sh": WHOLE,
+        },
+        ["op: bash make.sh"],
+    ),
     "committed object": ({"op/src/kernel.cu.o": ""}, [PYTHON]),
 }
 
@@ -141,3 +150,18 @@ def test_the_commands_build_the_cuda_code_with_no_gpu(project, readme):
     project.command("sh", "-ec", "\n".join(cuda_commands(project, gpu=False)), PATH=path)
     code = "from _ext import lib; print(lib.seven())"
     assert project.python(code, cwd=project.folder / "op") == "7"
+
+
+WORDS = r"""
+    nvcc $(NVCC) -o -c -C -arch make cd mkdir .. - / . ../.. src op kernel.cu kernel.cu.o
+    ../kernel.cu /src/kernel.cu $D/kernel.cu
+    python build.py A= $A $1 $@ all: : ( ) ; && > ' " ` \ # m.sh
+"""
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.sampled_from([*WORDS.split(), "\n", "\n\t", NVCC]), max_size=25))
+def test_any_script_gives_commands_that_a_shell_can_read(project, words):
+    text = " ".join(words).encode()
+    project.write(dict.fromkeys(["op/m.sh", "op/Makefile", "README.md"], text))
+    project.command("sh", "-nc", "\n".join(cuda_commands(project, gpu=True)))

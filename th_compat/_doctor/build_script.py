@@ -89,6 +89,7 @@ def read(tree: Tree, path: PurePosixPath, module: ast.Module) -> BuildScript:
     branches = list(_nodes(module))
     nodes = [node for node, _ in branches]
     listed = {id(item) for node in nodes if isinstance(node, ast.List) for item in node.elts}
+    appended = {id(node.right) for node in nodes if isinstance(node, ast.BinOp)}
     packaged = {text for each in _named_lists(nodes, "package_data") for text in _strings(each)}
     script.libraries = [
         text for each in _named_lists(nodes, "libraries") for text in _strings(each)
@@ -97,7 +98,9 @@ def read(tree: Tree, path: PurePosixPath, module: ast.Module) -> BuildScript:
         script.needs_cuda |= not cuda and _demands_cuda(node)
         if not isinstance(node, ast.Constant) or not isinstance(text := node.value, str):
             continue
-        if (linked := _OBJECT.fullmatch(text[:300])) and text not in packaged:
+        is_whole = id(node) not in appended or "/" in text
+        is_own = text not in packaged and not text.startswith(("/usr/", "/opt/"))
+        if (linked := _OBJECT.fullmatch(text[:300])) and is_whole and is_own:
             kernel = tree.nearest(path, PurePosixPath(text).name.partition(".")[0] + ".cu")
             script.objects[linked[1]] = bool(cuda or kernel or _CUDA.search(text))
         elif C_FILE.search(text) and _PLAIN_PATH.fullmatch(text):

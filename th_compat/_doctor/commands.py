@@ -152,7 +152,9 @@ class Planner:
         if kernel is None or arguments is None or "$" in (step.output() or ""):
             return None
         path, word = kernel
-        folder = step.folder or path.parents[len(PurePosixPath(word).parts) - 1]
+        if "$" in word or (step.folder is None and ".." in word):
+            return None
+        folder = step.folder or path.parents[len(PurePosixPath(word.lstrip("/")).parts) - 1]
         words = [
             word
             for option in nvcc.parse(arguments)
@@ -169,12 +171,14 @@ class Planner:
         if len(sources) != 1 or not sources[0].is_relative_to(self._folder):
             return None
         source = sources[0].relative_to(self._folder)
-        if len(output.parts) == 1 and not self._tree.is_folder(self._folder / output.parent):
-            return None
+        if len(output.parts) == 1 and re.search(
+            rf"\b{re.escape(source.parent.name)}/?['\"]", self._script.text
+        ):
+            output = source.with_name(name)  # the script joins the two
         headers = {path.parent for path in self._script.cuda_files | self._script.cpu_files}
         inside = sorted(path for path in headers if path.is_relative_to(self._folder))
         includes = [f"-I{path.relative_to(self._folder)}" for path in inside]
-        files = [_argument(source), "-o", _argument(name)]
+        files = [_argument(source), "-o", _argument(output)]
         return in_folder(self._folder, *self._exec, "nvcc", *cuda_objects.FLAGS, *includes, *files)
 
     def _object_commands(self, name: str) -> Iterator[str]:
@@ -194,8 +198,10 @@ class Planner:
             yield from copied[:1] if name else copied
         elif "." in name and not self._tree.nearest(self._script.path, name):
             if self._cuda and (command := self._own_step(name)):
+                if not self._tree.is_folder(folder := join(self._folder, name).parent):
+                    yield shlex.join(["mkdir", "-p", _argument(folder)])
                 yield command
-            else:
+            elif not name.endswith(".so"):  # that may be the system's
                 self.unmade.append(name)
 
     def _python_command(self, wrap: bool) -> str:
@@ -228,6 +234,7 @@ class Planner:
         if re.search(r"\b(subprocess|system|popen)\b", text) and _STARTS_A_BUILD.search(text):
             return [self._python_command(wrap)]
         names = [name for name, cuda in script.objects.items() if self._cuda or not cuda]
+        names = [name for name in names if not re.search(r"(^|/)_\w+\.so$", name)]  # the module
         recipes = [(recipe, step) for recipe in self._by_distance for step in recipe.steps]
         for library in (f"lib{name}" for name in script.libraries):
             if any(PurePosixPath(step.output() or "").stem == library for _, step in recipes):
