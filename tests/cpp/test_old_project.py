@@ -44,6 +44,7 @@ def test_dispatch_on_a_type(ops, dtype):
         (torch.ones(4)[::2], "x must be contiguous"),
         (torch.ones(2, 2), r"invalid argument 1: expected a vector, got 2 dimensions at .*ops.cpp"),
         (torch.ones(0), "x is empty"),
+        (torch.ones(13), r"ops.cpp:\d+: 13 != 13. That is unlucky"),
         (torch.ones(100), r"Assertion `x.numel\(\) < 100' failed"),
     ],
 )

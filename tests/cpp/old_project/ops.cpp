@@ -17,6 +17,7 @@ at::Tensor twice(at::Tensor x) {
   THArgCheck(x.dim() == 1, 1, "expected a vector, got %d dimensions", (int)x.dim());
   if (x.numel() == 0) THError("%s is empty", "x");
   THAssert(x.numel() < 100);
+  CHECK_NE(x.numel(), 13) << "That is unlucky";
   at::Tensor y = x.type().tensor(x.sizes());
   AT_DISPATCH_ALL_TYPES_AND_HALF(x.type(), "twice", [&] {
     for (int i = 0; i < x.numel(); i++) y.data<scalar_t>()[i] = 2 * x.data<scalar_t>()[i];
