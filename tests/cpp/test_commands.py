@@ -81,7 +81,8 @@ def test_installing(tmp_path, python, command, ninja):
     run(python, "-c", f"import torch, m; {CHECK}", cwd=tmp_path)
 
 
-def test_load(tmp_path):
+@pytest.mark.parametrize("launcher", [["exec", sys.executable], ["run"]], ids=["exec", "run"])
+def test_load(tmp_path, launcher):
     write_project(tmp_path, OLD)
     (tmp_path / "main.py").write_text(f"""
 import os
@@ -92,7 +93,7 @@ m = load("m", "m.cpp", ["-std=c++14"], extra_include_paths=include_paths(False),
 {CHECK}
 assert os.environ == before
 """)
-    succeeded(th_compat_exec(sys.executable, "main.py", cwd=tmp_path))
+    run(sys.executable, "-m", "th_compat", *launcher, "main.py", cwd=tmp_path)
 
 
 def test_a_project_that_already_builds_gives_the_same_module(tmp_path):
