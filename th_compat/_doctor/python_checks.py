@@ -52,10 +52,10 @@ def _patterns() -> list[tuple[Rule, re.Pattern[str]]]:
 @functools.lru_cache(maxsize=1 << 16)  # most texts come up many times
 def _rules_for(text: str) -> list[Rule]:
     found = [rule for rule, pattern in _patterns() if pattern.search(text)]
-    names = [text]
-    if text.startswith("import "):
-        name = text.removeprefix("import ")
-        names = [name.rsplit(".", depth)[0] for depth in range(name.count(".") + 1)]
+    name = text.removeprefix("import ")
+    names = [".".join(name.split(".")[:length]) for length in range(5, 0, -1)]
+    # `commands.append` may be any variable, whereas `import commands` is the module.
+    names = names if name != text else [each for each in names if "." in each]
     return found + [rules.ALIASES[name][0] for name in names if name in rules.ALIASES][:1]
 
 

@@ -224,7 +224,7 @@ INTEGER_GRADIENT = _rule(
 FACTORY_TYPES = _rule(
     "factory_types", "torch 0.4.1 to 1.7",
     "`torch.full` and `randint` gave floats, as did `arange` in 0.3.",
-    r"^torch\.(arange|full|randint)\((?!.*(dtype|out)=)[^()]*\)$", silent=True,
+    r"^torch\.(arange|full|randint)\((?!.*(dtype|out)=).*\)$", silent=True,
 )  # fmt: skip
 CONTIGUOUS_RESULTS = _rule(
     "contiguous_results", "torch 1.5 to 1.7",

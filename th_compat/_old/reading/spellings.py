@@ -93,9 +93,15 @@ class _Speller:
         text = self.spell(node, depth)
         return "_" if isinstance(node, ast.Name) and text == node.id else text
 
+    def argument(self, node: ast.AST, depth: int) -> str:
+        """A call shows no arguments of its own here, so that commas count those of the outer."""
+        if isinstance(node, ast.Call) and depth > 0:
+            return f"{self.spell(node.func, depth)}()"
+        return self.operand(node, depth)
+
     def call(self, node: ast.Call, depth: int) -> str:
-        arguments = [self.operand(each, depth - 1) for each in node.args[:_MOST_ARGUMENTS]]
-        arguments += [f"{each.arg}={self.operand(each.value, 1)}" for each in node.keywords]
+        arguments = [self.argument(each, depth - 1) for each in node.args[:_MOST_ARGUMENTS]]
+        arguments += [f"{each.arg}={self.argument(each.value, 1)}" for each in node.keywords]
         return f"{self.spell(node.func, depth)}({', '.join(arguments)})"
 
     def spell(self, node: ast.AST, depth: int = _DEPTH) -> str:

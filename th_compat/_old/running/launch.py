@@ -42,8 +42,9 @@ def _is_python(file: str) -> bool:
             line = script.readline(200)
     except OSError as error:
         raise LaunchError(f"cannot read {file}: {error.strerror}") from None
-    is_other = file.endswith(".sh") or line.startswith((b"#!", b"\x7fELF"))
-    return file.endswith(".py") or b"python" in line or not is_other
+    if file.endswith((".py", ".sh")):
+        return file.endswith(".py")
+    return b"python" in line if line.startswith(b"#!") else not line.startswith(b"\x7fELF")
 
 
 def find_target(words: Sequence[str], is_module: bool) -> Target:

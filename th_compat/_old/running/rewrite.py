@@ -54,7 +54,7 @@ def _shape_of(target: ast.expr) -> tuple[Any, ...] | None:
 
 
 def _is_text(node: ast.expr) -> bool:
-    is_constant = isinstance(node, ast.Constant) and isinstance(node.value, str | bytes | None)
+    is_constant = isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)
     return is_constant or isinstance(node, ast.JoinedStr)
 
 
@@ -152,7 +152,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         self.generic_visit(node)
-        if not _is_text(node.slice) or getattr(node.slice, "value", "") is None:
+        if not _is_text(node.slice):
             node.value = self.through("items", node.value)
         return node
 

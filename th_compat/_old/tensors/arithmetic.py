@@ -83,6 +83,14 @@ def _add_product(today: Function, input: Any, *others: Any, **keywords: Any) -> 
     return today(input, *others, **keywords)
 
 
+@mends(with_in_place("addmm addmv addr addbmm baddbmm"))
+def _add_to_product(today: Function, *operands: Any, **keywords: Any) -> Any:
+    """`addmm(beta, m, alpha, a, b)`, or the same with `beta` alone."""
+    factors = [each for each in operands if not isinstance(each, Tensor)]
+    keywords |= zip(("beta", "alpha"), factors, strict=False)
+    return today(*(each for each in operands if isinstance(each, Tensor)), **keywords)
+
+
 @mends(with_in_place(f"{_BINARY} clamp") + " floordiv")
 def _keep_integers(today: Function, *operands: Any, **keywords: Any) -> Any:
     for name in ("value", "other", "exponent") if keywords else ():

@@ -244,6 +244,14 @@ def _pairwise_distance(today: Function, x1: Tensor, x2: Tensor, p: Any = 2, eps:
     return ((x1 - x2).abs() + eps).pow(p).sum(1, keepdim=True).pow(1 / p)
 
 
+@mends("F.affine_grid")
+def _single_row(today: Function, theta: Tensor, size: Any, **keywords: Any) -> Any:
+    """A grid of one row or column lay on the first edge. It now lies in the middle."""
+    sides = list(size)[2:]
+    grid = today(theta, [*list(size)[:2], *(max(each, 2) for each in sides)], **keywords)
+    return grid[(slice(None), *map(slice, sides))] if 1 in sides else grid
+
+
 @mends("F.grid_sample F.affine_grid")
 def _align_grid(today: Function, *arguments: Any, **keywords: Any) -> Any:
     if "align_corners" not in keywords:
