@@ -10,6 +10,7 @@ from pathlib import Path
 import copies
 import cuda_calls
 import footprint
+import old_programs
 import python_api
 import report
 import torch
@@ -29,6 +30,7 @@ GROUPS = (
     "cuda",
     "footprint",
     "scaling",
+    "run",
 )
 SECONDS_PER_ROW = 0.1
 
@@ -71,7 +73,11 @@ def measure(arguments: argparse.Namespace) -> Iterator[Table | Figures]:
         "cuda": [cuda_calls.calls] if torch.cuda.is_available() else [],
         "threads": [partial(copies.copies, "64 MiB", 2)],
     }
-    others = {"footprint": footprint.footprint, "scaling": footprint.scaling}
+    others = {
+        "footprint": footprint.footprint,
+        "scaling": footprint.scaling,
+        "run": old_programs.old_programs,
+    }
     for group in arguments.only or GROUPS:
         if group == "cuda" and not races[group]:
             print("\nThe CUDA rows are left out: torch sees no GPU.")

@@ -18,7 +18,8 @@ LIBRARY = """
 """
 PROGRAM = """
     import io, json, os, pickle, shutil
-    import torch, torch.nn as nn, torch.utils.data
+    import torch, torch.nn as nn
+    from torch.utils.data import DataLoader
     from torch.autograd import Function, Variable
     import library
     from net import Net, Halves
@@ -27,11 +28,11 @@ PROGRAM = """
         return library.todays()
 
     def workers():
-        batches = [
-            next(iter(torch.utils.data.DataLoader(Halves(), 2, num_workers=1, multiprocessing_context=how)))
+        return [
+            batch.tolist()
             for how in ("fork", "spawn")
+            for batch in DataLoader(Halves(), 2, num_workers=1, multiprocessing_context=how)
         ]
-        return [each.tolist() for each in batches]
 
     def on_cpu():
         torch.cuda.set_device(1)
@@ -39,8 +40,8 @@ PROGRAM = """
             net = nn.DataParallel(nn.Linear(1, 1).cuda(1).to("cuda:0"), device_ids=[0, 1])
         x = torch.cuda.FloatTensor(1, 1).fill_(1).pin_memory().cuda(async=True)
         torch.cuda.synchronize()
-        made = [x.type("torch.cuda.LongTensor"), x.type(torch.cuda.IntTensor), x.to(torch.device("cuda")),
-                torch.ones(1, device="cuda"), net(Variable(x)).data]
+        made = [x.type("torch.cuda.LongTensor"), x.type(torch.cuda.IntTensor),
+                x.to(torch.device("cuda")), torch.ones(1, device="cuda"), net(Variable(x)).data]
         return [torch.cuda.is_available()] + [each.type() for each in made]
 
     def old_checkpoints():
@@ -52,8 +53,9 @@ PROGRAM = """
                 fresh.load_state_dict(saved["state"])
                 optimizer = torch.optim.Adam(fresh.parameters())
                 optimizer.load_state_dict(saved["optimizer"])
+                expected = torch.from_numpy(saved["output"])
                 errors = [
-                    (net.eval()(saved["input"]).data - torch.from_numpy(saved["output"])).abs().max()
+                    (net.eval()(saved["input"]).data - expected).abs().max()
                     for net in (saved["model"], fresh)
                 ]
                 saved["loss"](fresh(saved["input"]), saved["input"][:, 0, 0, 0]).backward()
@@ -69,7 +71,8 @@ PROGRAM = """
 
     def hostile_checkpoints():
         names = ["os\\ngetcwd", "net\\nmake", "net\\nPath", "net\\nos.getcwd", "torch\\nload",
-                 "torch.storage\\n_load_from_bytes", "torch.nn.modules.module\\ntorch.load", "this\\ns"]
+                 "torch.storage\\n_load_from_bytes",
+                 "torch.nn.modules.module\\ntorch.load", "this\\ns"]
         files = [io.BytesIO(b"\\x80\\x04c" + name.encode() + b"\\n)R.") for name in names]
         return [refused(lambda: torch.load(file)).partition(",")[0] for file in files]
 
@@ -102,8 +105,8 @@ PROGRAM = """
         return [x.requires_grad, x.grad.data.type(), x.grad.data.tolist()]
 
     if __name__ == "__main__":
-        checks = [library_keeps_todays_meaning, workers, on_cpu, old_checkpoints, hostile_checkpoints,
-                  what_cannot_be_had, lua_file, integer_gradient]
+        checks = [library_keeps_todays_meaning, workers, on_cpu, old_checkpoints,
+                  hostile_checkpoints, what_cannot_be_had, lua_file, integer_gradient]
         print(json.dumps({each.__name__: each() for each in checks}))
 """
 # Torch7's text format: an nn.Linear whose weight is a FloatTensor of two elements.

@@ -30,7 +30,8 @@ PYTHON_2 = r'''
     print 7 / 2, -7 / 2, 7 / 2.0, area((3, 3), 2), math.ceil(2.5) / 2, 010, 3L, `1`, 1 <> 2
     n = 9; n /= 2; a = np.arange(4); a /= 2
     print n, a.tolist(), (np.array([7]) / [2]).tolist(), np.int64(7) / 2, (a / 2.0).tolist()
-    print map(abs, [-1]), zip("a", "b"), range(2) + [5], filter(None, (0, 1)), round(2.5), round(.125, 2)
+    print map(abs, [-1]), zip("a", "b"), range(2) + [5], filter(None, (0, 1)),
+    print round(2.5), round(.125, 2)
     d = {1: 2}
     print d.keys()[0], d.has_key(1), list(d.iteritems()), list(xrange(2)), reduce(max, [1, 3])
     print list(Counter()), bool(Counter()), Counter() / 2, Counter.tag, iter([4]).next(), None < 0
@@ -41,7 +42,8 @@ PYTHON_2 = r'''
     try:
         exec "1 / 0"
     except ZeroDivisionError, error:
-        print out.getvalue().strip(), list(itertools.izip([1], [2])), package.half(5), package.true(5)
+        print out.getvalue().strip(), list(itertools.izip([1], [2])), package.half(5),
+        print package.true(5)
     with open("saved", "wb") as file:
         pickle.dump([1], file)
     print pickle.load(open("saved")), Queue.Queue().empty(), raw_input()
@@ -84,6 +86,8 @@ def test_python_3_6(program):
     ("main", "helper", "flags", "expected"),
     [
         ("print helper.HALF", "", [], "3"),
+        ("import sys; print >>sys.stdout, helper.HALF", "", [], "3"),
+        ("print('%s') % helper.HALF", "", [], "3"),
         ("print(helper.HALF)", "import cPickle", [], "3"),
         ("print(helper.HALF)", "", [], "3.5"),
         ("print(helper.HALF)", "", ["--python", "2"], "3"),

@@ -87,7 +87,8 @@ def run_commands(
             if each.path in needed
         )
         purpose = "Run, once its problems are corrected" if blockers else "Run"
-        yield Command(purpose, _line(script, flags))
+        # A lesser script that cannot run does not make the repository useless.
+        yield Command(purpose, _line(script, flags), blockers if count == 1 else frozenset())
 
 
 def run_old_build_scripts(project: Project, findings: Sequence[Finding]) -> None:

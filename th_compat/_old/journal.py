@@ -13,6 +13,7 @@ from th_compat._old import settings
 from th_compat._old.rules import RULES, Rule
 
 VARIABLE = "_TH_COMPAT_JOURNAL"
+_NAME = "th-compat-journal"
 _LINES_SHOWN = 12  # for each rule and file
 
 own_files: set[str] = set()  # the file names of the rewritten code
@@ -50,9 +51,16 @@ def note_at(rule_name: str, file: str, line: int) -> None:
         return
     _noted.add(entry)
     with contextlib.suppress(OSError, KeyError):  # the first process may have ended
-        descriptor = os.open(os.environ[VARIABLE], os.O_WRONLY | os.O_APPEND)
+        descriptor = _open(os.environ[VARIABLE], os.O_WRONLY | os.O_APPEND)
         os.write(descriptor, json.dumps(entry).encode() + b"\n")
         os.close(descriptor)
+
+
+def _open(path: str, flags: int) -> int:
+    # If that process has closed the journal, its number may now be that of another file.
+    if not os.readlink(path).startswith(f"/memfd:{_NAME}"):
+        raise FileNotFoundError(path)
+    return os.open(path, flags)
 
 
 def open_journal() -> None:
@@ -61,7 +69,7 @@ def open_journal() -> None:
         return
     # It is in memory, so that nothing is left behind if the program is killed.
     pid = os.getpid()
-    path = os.environ[VARIABLE] = f"/proc/{pid}/fd/{os.memfd_create('th-compat')}"
+    path = os.environ[VARIABLE] = f"/proc/{pid}/fd/{os.memfd_create(_NAME)}"
     atexit.register(_print_summary, pid, path)
 
 
@@ -70,7 +78,7 @@ def _print_summary(pid: int, path: str) -> None:
         return
     places: dict[str, dict[str, set[int]]] = {}
     with contextlib.suppress(OSError, ValueError):  # the program may have closed either file
-        with open(path, "rb") as journal:
+        with open(path, "rb", opener=_open) as journal:
             for rule_name, file, line in map(json.loads, journal):
                 places.setdefault(rule_name, {}).setdefault(file, set()).add(line)
         if places:
@@ -90,4 +98,4 @@ def _summary(places: dict[str, dict[str, set[int]]]) -> str:
 
 
 def short_path(file: str) -> str:
-    return os.path.relpath(file) if settings.is_below(file, os.getcwd()) else file
+    return file.removeprefix(os.getcwd() + os.sep)

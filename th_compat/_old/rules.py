@@ -149,8 +149,9 @@ PILLOW_NAMES = _rule(
     },
 )  # fmt: skip
 TORCHVISION_NAMES = _rule(
-    "torchvision_names", "torchvision 0.12 and 0.13",
-    "`transforms.Scale`, `RandomSizedCrop` and `model_urls` existed, and `make_grid` took `range`.",
+    "torchvision_names", "torchvision 0.2.2 to 0.13",
+    "`transforms.Scale`, `RandomSizedCrop` and `model_urls` existed, `make_grid` took `range`, "
+    "and `Normalize` ignored the means of channels that an image lacked.",
     r"^torchvision\.utils\.\w+\(.*\brange=",
     aliases={
         **{
@@ -316,7 +317,9 @@ REMOVED_FUNCTIONS = _rule(
                  "DistributedDataParallelCPU=DistributedDataParallel"),
         **_moved("torch._utils", "itertools", "_accumulate=accumulate"),
         **_moved("torch.autograd.gradcheck", ".tensors.gradients", "zero_gradients"),
-        **_moved("torch.utils.data.dataloader", ".tensors.processes", "numpy_type_map"),
+        **_moved("torch.utils.data.dataloader", ".tensors.data", "numpy_type_map"),
+        **_moved("torch.utils.data.dataloader", "builtins",
+                 "DataLoaderIter=iter _DataLoaderIter=iter"),
         **_moved("torch.utils.data.dataloader", ".stand_ins.six", "string_classes int_classes"),
     },
 )  # fmt: skip

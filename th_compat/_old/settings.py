@@ -13,6 +13,7 @@ from typing import NamedTuple
 VARIABLE = "_TH_COMPAT_RUN"
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 _TH_COMPAT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+_real = functools.cache(os.path.realpath)
 
 
 def is_below(path: str, folder: str) -> bool:
@@ -49,20 +50,22 @@ class Settings(NamedTuple):
         """Whether the file at `path`, imported as `module`, is one of the program's own."""
         if any(f"{module}.".startswith(f"{each}.") for each in self.packages):
             return True
-        real = os.path.realpath(path)
+        absolute = os.path.abspath(path)
+        folder, name = os.path.split(absolute)
+        real = _real(absolute) if os.path.islink(absolute) else f"{_real(folder)}{os.sep}{name}"
         if is_installed(real):
             return False
         # A folder that is linked into the program counts, as does the program through a link.
-        spellings = (real, os.path.abspath(path))
+        spellings = (real, absolute)
+        if any(is_below(each, root) for each in spellings for root in self.roots):
+            return True
         added = [
             os.path.abspath(each)
             for each in sys.path
             if isinstance(each, str) and each not in self.search_path
         ]
-        if any(is_below(each, root) for each in spellings for root in self.roots):
-            return True
-        return any(is_below(spellings[1], folder) for folder in added) and not any(
-            is_below(spellings[1], folder) for folder in self.search_path
+        return any(is_below(absolute, folder) for folder in added) and not any(
+            is_below(absolute, folder) for folder in self.search_path
         )
 
 

@@ -25,7 +25,7 @@ def add_parser(
     add("--cpu", action="store_true", help="keep .cuda() and its kin on the CPU")
     add("--package", action="append", metavar="NAME", help="treat an installed package as old too")
     add("--trust-pickles", action="store_true", help="let checkpoints run any code that they name")
-    add("--quiet", action="store_true", help="do not list what was brought back")
+    add("--quiet", action="store_true", help="do not say what was inferred and brought back")
     add("-m", dest="is_module", action="store_true", help="PROGRAM is a module, as in python -m")
     add("program", nargs=argparse.REMAINDER, metavar="PROGRAM ARGUMENT...")
     return parser
@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
     except launch.LaunchError as error:
         _say(str(error))
         return 2
-    if plan.reasons:
+    if plan.reasons and not options.quiet:
         _say("; ".join(plan.reasons))
     if plan.builds:
         from th_compat._build.environment import SetupError, build_environment, run_command

@@ -12,7 +12,9 @@ from th_compat._old.reading.syntax import Parsed
 from th_compat._old.rules import PYTHON_2_BUILTINS, PYTHON_2_MODULES
 
 # `reduce` and `file` are too often a forgotten import or a stray variable to prove anything.
-_OLD_BUILTINS = "|".join(each for each in PYTHON_2_BUILTINS if not each.endswith((".file", ".reduce")))
+_OLD_BUILTINS = "|".join(
+    each for each in PYTHON_2_BUILTINS if not each.endswith((".file", ".reduce"))
+)
 _PATTERNS = {
     "python2_names": rf"^({_OLD_BUILTINS})$|^import ({'|'.join(PYTHON_2_MODULES)})\b|"
     r"(?<!six)\.(iteritems|itervalues|iterkeys)\(\)$|\.has_key\(|^sys\.maxint$|itertools\.izip",

@@ -38,7 +38,20 @@ def parse(data: bytes | str, file: str) -> Parsed:
 def _parse(source: str | bytes, file: str) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about escapes such as "\d", which were accepted then
-        return ast.parse(source, file)
+        tree = ast.parse(source, file)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr) and _is_print_statement(node.value):
+            raise SyntaxError("print is a function", (file, node.lineno, 1, None))
+    return tree
+
+
+def _is_print_statement(value: ast.expr) -> bool:
+    """`print >>file, x` and `print("%d") % x` are valid today too, but fail when they run."""
+    first = value.elts[0] if isinstance(value, ast.Tuple) and value.elts else value
+    if not isinstance(first, ast.BinOp):
+        return False
+    left = first.left.func if isinstance(first.left, ast.Call) else first.left
+    return isinstance(left, ast.Name) and left.id == "print"
 
 
 def _decode(data: bytes | str) -> str:

@@ -9,7 +9,7 @@ HELPERS = "__th__"  # the name of runtime.py, among the builtins
 # Attributes that today's objects may lack, and then those that have another value now.
 MISSING_ATTRIBUTES = frozenset(
     f"{REMOVED_METHODS} masked_copy masked_copy_ reinforce creator "
-    "next iteritems itervalues iterkeys has_key message tostring textsize".split()
+    "next iteritems itervalues iterkeys has_key message tostring textsize getsize".split()
 )
 SETTABLE = frozenset({"volatile", "requires_grad"})
 ATTRIBUTES = MISSING_ATTRIBUTES | SETTABLE | {"shape", "grad", "__class__"}
@@ -24,6 +24,7 @@ REPLACED = {
         ("math", "stand_ins.python2", "floor ceil"),
         ("numpy", "stand_ins.arrays", "load"),
         ("pickle", "stand_ins.pickles", "load loads"),
+        ("torchvision.transforms", "stand_ins.vision", "Normalize"),
         ("torchvision.utils", "stand_ins.vision", "make_grid save_image"),
         ("yaml", "stand_ins.yaml_files", "load load_all"),
     ]

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from th_compat._old import journal, settings
+from th_compat._old import journal, patches, settings
 from th_compat._old.reading import program, summary
 
 
@@ -114,7 +114,8 @@ def plan(target: Target, chosen: settings.Settings, era: str | None, python: int
 
 def environment(chosen: settings.Settings, base: Mapping[str, str]) -> dict[str, str]:
     """The variables under which every Python gives the program's files their old meaning."""
-    variables = {name: value for name, value in base.items() if name != journal.VARIABLE}
+    dropped = (journal.VARIABLE, patches.SWITCH)
+    variables = {name: value for name, value in base.items() if name not in dropped}
     variables |= {settings.VARIABLE: chosen.encode(), "PATH": _command_path(base)}
     additions = {
         "_TH_COMPAT_START": "_old.running.child",

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import builtins
+import collections
 import functools
+import importlib.util
 import itertools
 import operator
 import pkgutil
@@ -11,8 +13,6 @@ import sys
 from collections.abc import Callable, Hashable, Iterable
 from types import BuiltinFunctionType
 from typing import Any
-
-from wrapt import register_post_import_hook
 
 from th_compat._old import journal, rules, settings
 from th_compat._old.running import views
@@ -37,7 +37,28 @@ _substitutes: dict[Any, Any] = {}  # for builtin functions and classes
 @functools.cache
 def install() -> None:
     setattr(builtins, HELPERS, sys.modules[__name__])
+    if "torch" in sys.modules:
+        _await_torch()
+    else:
+        sys.meta_path.insert(0, _TorchWatch)
+
+
+def _await_torch() -> None:
+    from wrapt import register_post_import_hook
+
     register_post_import_hook(_meet_torch, "torch")
+
+
+class _TorchWatch:
+    """Puts off importing wrapt, which is slow, until torch is on its way."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> Any:
+        if name != "torch":
+            return None
+        sys.meta_path.remove(_TorchWatch)
+        _await_torch()
+        return importlib.util.find_spec(name)
 
 
 def _meet_torch(torch: Any) -> None:
@@ -73,6 +94,8 @@ def _choose_adapter(kind: type) -> Adapter | None:
         adapter = _adapt_builtin
     elif kind is type:
         adapter = lambda function: _substitutes.get(function, function)  # noqa: E731
+    elif kind in (operator.itemgetter, operator.methodcaller):
+        adapter = _adapt_getter
     else:
         adapter = _torch and _torch.adapter_for(kind)
         adapter = members.with_image_defaults(kind, adapter)
@@ -90,6 +113,25 @@ def _adapt_builtin(function: Any) -> Any:
             return lambda values: function(each(values))
         return python2.sort(owner) if function.__name__ == "sort" else function
     return _substitutes.get(function, function)
+
+
+def _adapt_getter(getter: Any) -> Any:
+    def get(value: Any) -> Any:
+        if not isinstance(value, _Tensor):
+            return getter(value)
+        return getter(items(value) if type(getter) is operator.itemgetter else _Methods(value))
+
+    return get
+
+
+class _Methods:
+    """Shows a tensor's old methods to code that is not rewritten."""
+
+    def __init__(self, tensor: Any) -> None:
+        self._tensor = tensor
+
+    def __getattr__(self, name: str) -> Any:
+        return call(_getattr(self._tensor, name))
 
 
 def _iterating(function: Any) -> Callable[..., Any]:
@@ -161,7 +203,7 @@ _BUILTIN_TYPES = (BuiltinFunctionType, type)
 _TAKE_A_FUNCTION = (map, filter, functools.reduce, functools.partial, itertools.starmap)
 _TAKE_ITERABLES = (
     list, tuple, set, frozenset, sorted, reversed, iter, enumerate, zip, min, max, any, all,
-    itertools.chain, itertools.product,
+    itertools.chain, itertools.product, collections.Counter, collections.deque,
 )  # fmt: skip
 _substitutes.update({getattr: _getattr, hasattr: _hasattr, setattr: _setattr})
 _substitutes[__import__] = lambda *arguments, **keywords: views.view(

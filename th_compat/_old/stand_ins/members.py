@@ -21,6 +21,7 @@ _REMOVED: dict[str, tuple[rules.Rule, str, Callable[[Any], Any]]] = {
     "has_key": (rules.REMOVED_NAME, "keys", lambda d: d.__contains__),
     "message": (rules.REMOVED_NAME, "with_traceback", lambda e: e.args[0] if e.args else ""),
     "tostring": (rules.NUMPY_NAMES, "tobytes", lambda array: array.tobytes),
+    "getsize": (rules.PILLOW_NAMES, "getbbox", lambda font: lambda text: font.getbbox(text)[2:]),
     "textsize": (
         rules.PILLOW_NAMES,
         "textbbox",

@@ -9,6 +9,7 @@ from th_compat._old import rules
 from th_compat._old.journal import note
 
 models: Any = importlib.import_module("torchvision.models")
+transforms: Any = importlib.import_module("torchvision.transforms")
 utils: Any = importlib.import_module("torchvision.utils")
 
 _GRID_ARGUMENTS = ("nrow", "padding", "normalize", "value_range", "scale_each", "pad_value")
@@ -19,6 +20,15 @@ model_urls = {
     if hasattr(weights := models.get_model_weights(name), "IMAGENET1K_V1")
 }
 model_urls["inception_v3_google"] = model_urls["inception_v3"]
+
+
+class Normalize(transforms.Normalize):  # type: ignore[misc]
+    def forward(self, tensor: Any) -> Any:
+        channels = tensor.shape[-3]
+        if not hasattr(self.mean, "__len__") or len(self.mean) <= channels:
+            return super().forward(tensor)
+        note(rules.TORCHVISION_NAMES)
+        return transforms.functional.normalize(tensor, self.mean[:channels], self.std[:channels])
 
 
 def _grid_keywords(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:

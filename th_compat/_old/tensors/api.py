@@ -31,12 +31,20 @@ from th_compat._old.tensors.classes import packed_pair
 from th_compat._old.tensors.indexing import Items, rows
 from th_compat._old.tensors.kinds import HAS_VARIABLES, PLAIN, VARIABLE, VOLATILE
 from th_compat._old.tensors.modules import enter_forward
-from th_compat._old.tensors.operations import Function, Operation
+from th_compat._old.tensors.operations import Function, Operation, mended
 
 __all__ = ["Items", "enter_forward", "old_class", "packed_pair", "rows"]
 
 # These register their mends and classes as they are imported.
-for _name in ("checkpoints", "custom_functions", "layers", "losses", "optimizers", "processes"):
+for _name in (
+    "checkpoints",
+    "custom_functions",
+    "data",
+    "layers",
+    "losses",
+    "optimizers",
+    "processes",
+):
     importlib.import_module(f"{__package__}.{_name}")
 
 _VERSION = f"{settings.current().era}.1"
@@ -49,6 +57,7 @@ _KEEP_THE_KIND = (
     "cosine_similarity", "pixel_shuffle",
 )  # fmt: skip
 _ONLY_ON_VARIABLES = ("requires_grad", "volatile", "grad", "grad_fn", "backward", "detach", "data")
+_QUERIES = ("size", "dim", "ndimension", "numel", "nelement", "stride", "item", "numpy", "tolist")
 _RENAMED_METHODS = {"masked_copy": "masked_scatter", "masked_copy_": "masked_scatter_"}
 
 
@@ -137,6 +146,8 @@ def _method(name: str) -> Function:
         "__setitem__": indexing.set_item,
         "__iter__": lambda tensor: iter(rows(tensor)),
     }
+    if name in _QUERIES:
+        return mended(name, getattr(Tensor, name))
     return special.get(name) or Operation(name, getattr(Tensor, name))
 
 

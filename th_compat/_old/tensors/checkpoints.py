@@ -134,5 +134,6 @@ def load(f: Any, map_location: Any = None, pickle_module: Any = None, **keywords
     reader = pickle_module if chosen.trust_pickles and pickle_module else _PICKLE
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SourceChangeWarning)  # torch's own classes have all changed
+        warnings.filterwarnings("ignore", "Couldn't retrieve source code")
         options = {"encoding": "latin1", **keywords}
         return torch.load(file, map_location, reader, weights_only=False, **options)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from types import MemberDescriptorType
 from typing import Any
 
 import torch
@@ -16,6 +17,7 @@ from torch.autograd.function import BackwardCFunction, InplaceFunction
 
 from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.patches.dirty import returned_only
 from th_compat._old.tensors import gradients, integer_gradients, kinds
 from th_compat._old.tensors.classes import replaces
 from th_compat._old.tensors.kinds import HAS_VARIABLES, PLAIN, VARIABLE, VOLATILE
@@ -23,7 +25,6 @@ from th_compat._old.tensors.operations import Function as Method
 from th_compat._old.tensors.operations import run_as_variables
 
 _SHAPES = "_th_compat_input_shapes"
-_WANTS_GRADIENT = "_th_compat_requires_grad"
 
 
 class _Context:
@@ -61,43 +62,34 @@ class _Context:
 
 
 def _static_forward(forward: Method, node: Any, inputs: Sequence[Any]) -> Any:
+    setattr(node, _SHAPES, [getattr(each, "shape", None) for each in inputs])
     given = list(map(kinds.as_plain, inputs))
     context = _Context(node, {id(g): each for g, each in zip(given, inputs, strict=True)})
     result = forward(context, *given)
     results = list(result) if isinstance(result, tuple) else [result]
-    for index, each in enumerate(results):
-        # A changed input that was not returned is no error, unlike today.
-        if any(each is dirty for dirty in context._dirty):
-            results[index] = context.original(each)
-    changed = [context.original(each) for each in context._dirty]
-    node.mark_dirty(*(each for each in changed if any(each is r for r in results)))
+    dirty = set(map(id, context._dirty))
+    results = [context.original(each) if id(each) in dirty else each for each in results]
+    node.mark_dirty(*returned_only(list(map(context.original, context._dirty)), results))
     return tuple(results) if isinstance(result, tuple) else results[0]
 
 
 def _instance_forward(forward: Method, instance: Any, inputs: Sequence[Any]) -> Any:
-    tensors = tuple(each for each in inputs if isinstance(each, Tensor))
-    if HAS_VARIABLES:
-        with gradients.unnoticed_changes(tensors):
-            return forward(instance, *inputs)
-    needs = zip(inputs, getattr(instance, "needs_input_grad", None) or (), strict=False)
-    detached = [each for each, need in needs if need and not each.requires_grad]
-    try:
-        for each in detached:
-            each.requires_grad_()
+    """In torch 0.3 it saw plain tensors. Those that require a gradient here are aliases."""
+    for each, need in zip(inputs, getattr(instance, "needs_input_grad", None) or (), strict=False):
+        if need:
+            each.requires_grad = False
+    with gradients.unnoticed_changes(tuple(each for each in inputs if isinstance(each, Tensor))):
         return forward(instance, *inputs)
-    finally:
-        for each in detached:
-            each.requires_grad_(False)
 
 
 def _wrap_forward(forward: Method) -> Method:
     @functools.wraps(forward)
     def wrapper(context: Any, *inputs: Any, **keywords: Any) -> Any:
-        is_static = isinstance(context, BackwardCFunction)
-        if keywords or not (is_static or isinstance(context, torch.autograd.Function)):
-            return forward(context, *inputs, **keywords)
-        setattr(context, _SHAPES, [getattr(each, "shape", None) for each in inputs])
-        return (_static_forward if is_static else _instance_forward)(forward, context, inputs)
+        if isinstance(context, BackwardCFunction) and not keywords:
+            return _static_forward(forward, context, inputs)
+        if HAS_VARIABLES and isinstance(context, torch.autograd.Function) and not keywords:
+            return _instance_forward(forward, context, inputs)
+        return forward(context, *inputs, **keywords)
 
     return wrapper
 
@@ -109,19 +101,22 @@ def _fitted(gradient: Any, shape: Any) -> Any:
     return gradient
 
 
+def _static_backward(backward: Method, node: Any, incoming: Sequence[Any]) -> Any:
+    dense = tuple(g if g is None or g.is_sparse else g.contiguous() for g in incoming)
+    result = backward(_Context(node, {}), *kinds.as_variable(dense, gradients.present_kind()))
+    results, shapes = result if isinstance(result, tuple) else (result,), getattr(node, _SHAPES, [])
+    return (*map(_fitted, results, shapes), *results[len(shapes) :])
+
+
 def _wrap_backward(backward: Method) -> Method:
     @functools.wraps(backward)
     def wrapper(context: Any, *incoming: Any) -> Any:
         if isinstance(context, BackwardCFunction):
-            dense = tuple(g if g is None or g.is_sparse else g.contiguous() for g in incoming)
-            given = kinds.as_variable(dense, gradients.present_kind())
-            result = backward(_Context(context, {}), *given)
-        else:
-            result = backward(context, *incoming)
-        shapes = getattr(context, _SHAPES, [])
-        if not isinstance(result, tuple):
-            return _fitted(result, shapes[0]) if shapes else result
-        return (*map(_fitted, result, shapes), *result[len(shapes) :])
+            return _static_backward(backward, context, incoming)
+        is_call = isinstance(getattr(type(context), "saved_tensors", None), MemberDescriptorType)
+        if HAS_VARIABLES and is_call:  # and not an instance whose method is called by hand
+            context.saved_tensors = tuple(map(kinds.as_plain, context.saved_tensors))
+        return backward(context, *incoming)
 
     return wrapper
 
@@ -159,14 +154,6 @@ class Function(torch.autograd.Function):
         if isinstance(result, tuple):
             return tuple(originals.get(id(each), each) for each in result)
         return originals.get(id(result), result)
-
-    @property
-    def requires_grad(self) -> bool:
-        return bool(vars(self).get(_WANTS_GRADIENT))
-
-    @requires_grad.setter
-    def requires_grad(self, value: bool) -> None:
-        vars(self)[_WANTS_GRADIENT] = value
 
     metadata: Any = None  # today's is read-only
 

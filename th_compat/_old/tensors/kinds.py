@@ -16,37 +16,40 @@ from th_compat._old import settings
 
 HAS_VARIABLES = settings.current().era == "0.3"
 PLAIN, VARIABLE, VOLATILE = range(3)
-_MARK = "_th_compat_kind"
+MARK = "_th_compat_kind"
+_SEQUENCES, _NUMBERS = (tuple, list), {int, float, bool}
 
 
 def kind_of(tensor: Tensor) -> int:
-    mark: int = getattr(tensor, _MARK, PLAIN)
+    mark: int = getattr(tensor, MARK, PLAIN)
     return mark or int(tensor.requires_grad or type(tensor) is Parameter)
 
 
 def holds_tensors(value: Any) -> bool:
     """Whether it is a list or tuple of tensors, or of more of those. Its first item decides."""
-    if not isinstance(value, tuple | list) or not value:
+    if not isinstance(value, _SEQUENCES) or not value:
         return False
     first = value[0]
     return isinstance(first, Tensor) or (type(first) is tuple and holds_tensors(first))
 
 
-def highest_kind(values: Iterable[Any]) -> int:
-    highest = PLAIN
+def highest_kind(values: Iterable[Any], highest: int = PLAIN) -> int:
     for value in values:
+        if type(value) in _NUMBERS:
+            continue
         if isinstance(value, Tensor):
-            highest = max(highest, kind_of(value))
+            kind = getattr(value, MARK, PLAIN) or kind_of(value)
+            highest = kind if kind > highest else highest
         elif holds_tensors(value):
-            highest = max(highest, highest_kind(value))
+            highest = highest_kind(value, highest)
     return highest
 
 
 def mark(tensor: Tensor, kind: int) -> Tensor:
     if HAS_VARIABLES and (
-        kind != VARIABLE or type(tensor) is not Parameter or _MARK in vars(tensor)
+        kind != VARIABLE or type(tensor) is not Parameter or MARK in vars(tensor)
     ):
-        setattr(tensor, _MARK, kind)
+        setattr(tensor, MARK, kind)
     return tensor
 
 

@@ -106,10 +106,27 @@ class _ColumnOfDistances:
         return mended("F.pairwise_distance", torch.pairwise_distance)(x1, x2, self.norm, self.eps)
 
 
+class _Recurrent:
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        if "dropout" in keywords:  # it could be True or False
+            keywords["dropout"] = float(keywords["dropout"])
+        super().__init__(*arguments, **keywords)
+
+    def __setstate__(self: Any, state: dict[str, Any]) -> None:
+        """An old pickle lacks the flat list of weights, which today's method reads."""
+        if "_flat_weights" not in state:
+            names = [name for layer in state["_all_weights"] for name in layer]
+            weights = [state["_parameters"][name] for name in names]
+            state = {**state, "_flat_weights_names": names, "_flat_weights": weights}
+        super().__setstate__(state)  # type: ignore[misc]
+
+
 derive(conv._ConvNd, _WithoutPaddingMode)
 derive(batchnorm._BatchNorm, _Norm)
 derive(nn.Upsample, _Upsample)
 derive(nn.PairwiseDistance, _ColumnOfDistances, HAS_VARIABLES)
+for _layer in (nn.RNN, nn.LSTM, nn.GRU):
+    derive(_layer, _Recurrent)
 for _rank in (1, 2, 3):
     derive(getattr(nn, f"Conv{_rank}d"), _ScaledByInputs)
     derive(getattr(nn, f"ConvTranspose{_rank}d"), _ScaledByInputs)

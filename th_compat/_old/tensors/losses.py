@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import torch
@@ -91,7 +92,7 @@ def _of_classes(
     """The mean over no labels was 0, and is now NaN."""
     reduction = reduction_of(size_average, *how, **named)
     loss = today(input, target, weight, ignore_index=ignore_index, reduction=reduction)
-    if reduction == "mean" and loss.isnan():
+    if reduction == "mean" and math.isnan(loss.item()):
         counted = target[target != ignore_index]
         if not (counted.numel() if weight is None else weight[counted].sum()):
             note(rules.LOSSES)

@@ -33,6 +33,12 @@ def library_call(function: Function) -> Function:
     return functools.partial(_giving_variables, function)
 
 
+def _call_by_name(method: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """`module.__call__(x)`."""
+    run = method if is_own(type(method.__self__).forward) else library_call(method)
+    return run(*arguments, **keywords)
+
+
 def enter_forward(module: Any, inputs: tuple[Any, ...]) -> None:
     """What a container such as Sequential passes to the program's module is a Variable."""
     if kinds.highest_kind(inputs[:1]) or not isinstance(module, nn.Module):
@@ -56,8 +62,9 @@ def _zero_grad(method: Any, set_to_none: bool = False) -> None:
     note(rules.OPTIMIZERS)
     if set_to_none or isinstance(method.__self__, nn.Module):
         return method(set_to_none)  # type: ignore[no-any-return]
-    for group in method.__self__.param_groups:
-        gradients.zero_gradients(group["params"])
+    parameters = [each for group in method.__self__.param_groups for each in group["params"]]
+    if found := [gradient for each in parameters if (gradient := each.grad) is not None]:
+        torch._foreach_zero_([each.detach_() if each.requires_grad else each for each in found])
 
 
 def _step(method: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -127,6 +134,7 @@ def _to_cpu(method: Any, *arguments: Any, **keywords: Any) -> Any:
 
 _MODULE_METHODS: dict[str, Function] = {
     "forward": _giving_variables,
+    nn.Module.__call__.__name__: _call_by_name,
     "zero_grad": _zero_grad,
     "cuda": _cuda,
 }

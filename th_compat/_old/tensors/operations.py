@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import Parameter
 from torch.nn.utils.rnn import PackedSequence
 
 from th_compat._old import rules, settings
@@ -28,7 +29,7 @@ _mends: dict[str, list[Function]] = defaultdict(list)
 _GIVE_NUMBERS = {
     **dict.fromkeys(["sum", "mean", "prod", "max", "min", "median", "any", "all", "trace"], 1),
     **dict.fromkeys(["var", "std"], 1),
-    **dict.fromkeys(["norm", "dot", "matmul", "getitem"], 2),
+    **dict.fromkeys(["norm", "dot", "matmul"], 2),
     **dict.fromkeys(["dist", "select"], 3),
 }
 _TRUTHS = ("any", "all")
@@ -83,15 +84,15 @@ def finish(result: Any, arguments: tuple[Any, ...], kind: int) -> Any:
         return _finish_each(result, arguments, kind) if kinds.holds_tensors(result) else result
     if arguments and result is arguments[0] and (not kind or not kinds.kind_of(result)):
         return result
-    is_scattered = result.layout is torch.strided and not result.is_contiguous()
+    is_scattered = not result.is_contiguous() and result.layout is torch.strided
     if is_scattered and _owns_memory(result, arguments):
         note(rules.CONTIGUOUS_RESULTS)
         result = result.contiguous()
     if HAS_VARIABLES:
         if not result.dim():
             result = result.unsqueeze(0)
-        if kind and type(result) is not torch.nn.Parameter:
-            kinds.mark(result, kind)
+        if kind and type(result) is not Parameter:
+            setattr(result, kinds.MARK, kind)
     return result
 
 
@@ -109,7 +110,7 @@ def run_as_variables(function: Function, arguments: Any, keywords: Any, least: i
     """Call a function whose results are of at least a given kind."""
     if not HAS_VARIABLES:
         return finish(function(*arguments, **keywords), arguments, PLAIN)
-    kind = max(least, kinds.highest_kind((*arguments, *keywords.values())))
+    kind = kinds.highest_kind((*arguments, *keywords.values()) if keywords else arguments, least)
     if kind != VOLATILE:
         return finish(function(*arguments, **keywords), arguments, kind)
     note(rules.VOLATILE)
@@ -146,12 +147,15 @@ class Operation:
             arguments = _respell(arguments, keywords)
             if keywords.get("out") is not None and any(map(_is_operand, arguments)):
                 return self._into(keywords.pop("out"), arguments, keywords)
-        if len(arguments) <= self._most_for_number and arguments and "dim" not in keywords:
-            kind = kinds.highest_kind(arguments[:1] if self._follows_first else arguments)
+        if self._follows_first and arguments:
+            kind = kinds.highest_kind(arguments[:1])
+            if self._name != "getitem":
+                return finish(self._run(*arguments, **keywords), arguments, kind)
             if kind == PLAIN:
-                return self._number(self._run(*arguments, **keywords), arguments)
-        if self._follows_first and arguments and not kinds.highest_kind(arguments[:1]):
-            return finish(self._run(*arguments, **keywords), arguments, PLAIN)
+                return self._number(self._run(*arguments), arguments)
+        is_total = 0 < len(arguments) <= self._most_for_number and "dim" not in keywords
+        if is_total and kinds.highest_kind((*arguments, *keywords.values())) == PLAIN:
+            return self._number(self._run(*arguments, **keywords), arguments)
         return run_as_variables(self._run, arguments, keywords, self._least)
 
     def _number(self, result: Any, arguments: tuple[Any, ...]) -> Any:

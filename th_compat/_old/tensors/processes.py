@@ -1,11 +1,10 @@
-"""torch.distributed as it was called then, and a table that data loaders of that time imported."""
+"""torch.distributed as it was called then."""
 
 from __future__ import annotations
 
 import os
 from typing import Any
 
-import torch
 from torch import distributed
 from torch.nn import parallel
 
@@ -13,12 +12,6 @@ from th_compat._old import journal, rules, settings
 from th_compat._old.tensors.classes import replaces
 
 _ON_CPU = settings.current().cpu
-
-numpy_type_map = {
-    "float64": torch.DoubleTensor, "float32": torch.FloatTensor, "float16": torch.HalfTensor,
-    "int64": torch.LongTensor, "int32": torch.IntTensor, "int16": torch.ShortTensor,
-    "int8": torch.CharTensor, "uint8": torch.ByteTensor,
-}  # fmt: skip
 
 
 @replaces(distributed.init_process_group)
