@@ -138,6 +138,16 @@ def test_the_command_that_it_gives_runs_the_program(doctor, program):
     assert program.start(["sh", "-c", command], PATH=path).stdout == "3\n"
 
 
+def test_a_package_that_the_repository_installs_is_named(doctor):
+    files = {
+        "install/setup.py": "",
+        "install/ops/__init__.py": "",
+        "demo/main.py": "import torch, ops",
+    }
+    [command] = doctor(files)["commands"]
+    assert "--package ops main.py" in command["command"]
+
+
 def test_a_build_script_in_python_2_is_run_too(doctor):
     script = "from torch.utils.ffi import create_extension\nprint 1\ncreate_extension('a', [], [])"
     [extension] = doctor({"build.py": script})["extensions"]

@@ -186,4 +186,4 @@ def test_an_old_program_trains_on_two_processes(program):
     # The targets are 3 and 4, so the weight goes from 0 to 1.75 and then to 2.625.
     results = [(program.folder / f"rank{rank}").read_text() for rank in (0, 1)]
     assert results == ["2.625 1.5625\n", "2.625 5.0625\n"]
-    assert "train.py:6" in done.stderr.partition("brought back")[2]
+    assert "train.py:4, 6" in done.stderr.partition("brought back")[2]

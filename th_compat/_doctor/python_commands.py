@@ -56,6 +56,19 @@ def _program_files(
     return [paths[file] for file in found if file in paths]
 
 
+def _installed_packages(project: Project, script: PurePosixPath, imported: set[str]) -> list[str]:
+    """The repository's packages that the script gets only once a setup.py has installed them."""
+    return sorted(
+        {
+            name
+            for setup in project.tree.ending_in("setup.py")
+            for name in imported
+            if setup.parent != script.parent
+            if setup.parent / name / "__init__.py" in project.tree.files
+        }
+    )
+
+
 def _line(script: PurePosixPath, flags: Sequence[str]) -> str:
     """Old programs expect to start in their own folder."""
     name = f"./{script.name}" if script.name.startswith("-") else script.name
@@ -79,6 +92,8 @@ def run_commands(
         count += 1
         on_cpu = not project.gpu and any("cuda" in each.clues for each in used.values())
         flags = ["--torch", infer_era(used)[0], *["--cpu"] * on_cpu]
+        for package in _installed_packages(project, script, imported):
+            flags += ["--package", package]
         needed = project.python.with_imports([script])
         blockers = frozenset(
             each

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import importlib.util
 import os
 import shutil
@@ -80,6 +81,8 @@ def _package_files(packages: Sequence[str]) -> Iterator[str]:
             raise LaunchError(f"--package {name}: no package of that name is installed")
         if spec.origin and spec.origin.endswith(".py"):
             yield spec.origin
+        for folder in spec.submodule_search_locations or ():
+            yield from sorted(glob.glob(f"{glob.escape(folder)}/**/*.py", recursive=True))
 
 
 def _check_hook() -> None:

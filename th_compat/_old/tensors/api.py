@@ -54,7 +54,7 @@ _PYTHON_OPERATIONS = ("torch.functional", "torch.nn.", linear_algebra.__name__)
 # The rest of nn.functional made Variables even of plain tensors.
 _KEEP_THE_KIND = (
     "tanh", "sigmoid", "softsign", "tanhshrink", "linear", "normalize", "pairwise_distance",
-    "cosine_similarity", "pixel_shuffle",
+    "cosine_similarity", "pixel_shuffle", "binary_cross_entropy_with_logits", "triplet_margin_loss",
 )  # fmt: skip
 _ONLY_ON_VARIABLES = ("requires_grad", "volatile", "grad", "grad_fn", "backward", "detach", "data")
 _QUERIES = ("size", "dim", "ndimension", "numel", "nelement", "stride", "item", "numpy", "tolist")
@@ -123,10 +123,8 @@ _operators = {sign: Operation(*entry) for sign, entry in OPERATORS.items()}
 
 def operate(sign: str, left: Any, *right: Any) -> Any:
     if sign[0] == "i" and right and not isinstance(left, Tensor):
-        if not isinstance(left, int | float):  # a list or an array, which is changed in place
-            return OPERATORS[sign][1](
-                left, indexing.rows(*right) if type(left) is list else right[0]
-            )
+        if not isinstance(left, int | float):  # an array, say, which is changed in place
+            return OPERATORS[sign][1](left, *right)
         sign = sign[1:]
     return _operators[sign](left, *right)
 

@@ -12,6 +12,7 @@ from th_compat._old import rules
 from th_compat._old.journal import note
 from th_compat._old.tensors import kinds
 from th_compat._old.tensors.arithmetic import INTEGERS
+from th_compat._old.tensors.indexing import rows
 from th_compat._old.tensors.kinds import HAS_VARIABLES
 from th_compat._old.tensors.operations import Function, mends
 
@@ -52,7 +53,7 @@ def _tensor(today: Function, *arguments: Any, **keywords: Any) -> Any:
 @mends("cat stack")
 def _join(today: Function, tensors: Any, *arguments: Any, **keywords: Any) -> Any:
     """They took any sequence, a tensor too, and `cat` passed over empty tensors of any shape."""
-    parts = list(tensors)
+    parts = list(rows(tensors) if isinstance(tensors, Tensor) else tensors)
     if today is torch.cat and all(isinstance(each, Tensor) for each in parts):
         parts = [each for each in parts if each.numel()] or parts
         parts = [each if each.dim() or not HAS_VARIABLES else each.unsqueeze(0) for each in parts]
@@ -131,6 +132,8 @@ def _separate_views(today: Function, tensor: Tensor, *arguments: Any, **keywords
     if "split_size" in keywords:
         arguments = (keywords.pop("split_size"), *arguments)
     parts = today(tensor, *arguments, **keywords)
+    if HAS_VARIABLES and parts and not parts[0].dim():
+        return tuple(rows(tensor))
     if not parts or not parts[0].requires_grad:
         return parts
     is_unbind = parts[0].dim() < tensor.dim()
@@ -166,6 +169,11 @@ def _spread(today: Function, input: Tensor, *arguments: Any, **keywords: Any) ->
         keywords |= zip(("dim", "keepdim", "unbiased"), arguments, strict=False)
         return today(input, **keywords)
     return today(input, *arguments, **keywords)
+
+
+@mends("dot", HAS_VARIABLES)
+def _dot(today: Function, input: Tensor, other: Tensor) -> Any:
+    return today(input.reshape(-1), other.reshape(-1))
 
 
 def _rounded_away(tensor: Tensor) -> Tensor:

@@ -46,7 +46,7 @@ def _elementwise(today: Function, input: Tensor, target: Tensor, *how: Any, **na
         target = _like(input, target)
     reduction = reduction_of(*how, **named)
     if today is functional.kl_div:  # whose "mean" warns that it is not "batchmean"
-        return _reduced(today(input, target, reduction="none"), reduction)
+        return _reduced(today(input, target.clamp(min=0), reduction="none"), reduction)
     return today(input, target, reduction=reduction)
 
 

@@ -31,8 +31,9 @@ _GIVE_NUMBERS = {
     **dict.fromkeys(["var", "std"], 1),
     **dict.fromkeys(["norm", "dot", "matmul"], 2),
     **dict.fromkeys(["dist", "select"], 3),
+    **dict.fromkeys(["F.binary_cross_entropy_with_logits", "F.triplet_margin_loss"], 7),
 }
-_TRUTHS = ("any", "all")
+_TRUTHS = ("any", "all")  # these gave a bool, even for a Variable
 _FOLLOW_FIRST = ("type_as", "view_as", "expand_as", "resize_as_", "getitem", "new")
 _RENAMED_KEYWORDS = {"async": "non_blocking", "means": "mean"}
 _ON_CPU = settings.current().cpu
@@ -154,7 +155,9 @@ class Operation:
             if kind == PLAIN:
                 return self._number(self._run(*arguments), arguments)
         is_total = 0 < len(arguments) <= self._most_for_number and "dim" not in keywords
-        if is_total and kinds.highest_kind((*arguments, *keywords.values())) == PLAIN:
+        if is_total and (
+            self._name in _TRUTHS or not kinds.highest_kind((*arguments, *keywords.values()))
+        ):
             return self._number(self._run(*arguments, **keywords), arguments)
         return run_as_variables(self._run, arguments, keywords, self._least)
 
