@@ -45,6 +45,7 @@ MISSING_LIBRARY = Problem(
 
 _REQUIRED_PACKAGE = re.compile(r"(?i:find_package)\s*\(\s*(\w+)\b[^)]*\bREQUIRED\b")
 _SOUGHT_HEADER = re.compile(r'(?i:find_path)\s*\(\s*\w+\s+(?:NAMES\s+)?"?(\w[\w/+-]*\.h\w*)')
+_SYSTEM_FOLDER = r"""['"](-I)?/(usr|opt)/(?!local/cuda)"""
 _EXAMPLE = re.compile(r"(^|/)(test|example|demo|bench)")
 _HEADER_NAME = re.compile(r"\w[\w./+-]*")
 
@@ -126,9 +127,7 @@ def _check_c(project: Project, submodules: set[str]) -> Iterator[Finding]:
             MISSING_SUBMODULE if submodules & {*header.parts, header.stem} else MISSING_LIBRARY
         )
         # The build may write the header, or name a folder outside the repository.
-        unsure = header.name in scripts or re.search(
-            r"""['"](-I)?/(usr|opt)/(?!local/cuda)""", scripts
-        )
+        unsure = re.search(rf"\b{re.escape(header.name)}|{_SYSTEM_FOLDER}", scripts)
         yield finding._replace(problem=problem, conditional=bool(unsure))
 
 
