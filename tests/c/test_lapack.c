@@ -86,6 +86,9 @@ TEST(gels_with_more_rows_and_with_fewer) {
   matrix a = random_matrix(6, 3), b = random_matrix(6, 2), x = empty();
   THDoubleTensor_gels(x, empty(), b, a);
   CHECK_CLOSE(times(transposed(a), times(a, x)), times(transposed(a), b));
+  LAYOUT(x, "[3, 2] [1, 6]");
+  matrix residuals = OWN(THDoubleTensor_newWithStorage2d(x->storage, 3, 3, 1, 2, 6));
+  CHECK(fabs(THDoubleTensor_normall(residuals, 2) - THDoubleTensor_dist(times(a, x), b, 2)) < 1e-9);
   matrix c = random_matrix(3, 2), y = clone(c);
   THDoubleTensor_gels(y, empty(), y, transposed(a));
   CHECK_CLOSE(times(transposed(a), y), c);

@@ -76,8 +76,15 @@ thx_status thx_math_gels(thx_call *call) {
         "factor is zero",
         info);
   }
-  b.rows = a.columns;
-  return COMMIT({&b, THX_AS_COLUMNS}, {&a, THX_AS_COLUMNS});
+  /* As in Torch7, a separate result keeps the residuals in its storage, below each column. */
+  thx_tensor *x = call->request->outputs[0];
+  bool is_separate = x != call->request->inputs[B];
+  b.rows = is_separate ? b.leading : a.columns;
+  THX_TRY(COMMIT({&b, is_separate ? THX_AS_COLUMNS : THX_AS_ROWS}, {&a, THX_AS_COLUMNS}));
+  thx_geometry solution;
+  THX_TRY(thx_tensor_load(x, &solution));
+  thx_geometry_narrow(&solution, 0, 0, a.columns);
+  return thx_tensor_assign(x, x->storage, &solution);
 }
 
 /* ---- Inverses ---- */
