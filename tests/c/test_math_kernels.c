@@ -24,6 +24,10 @@ static const char *const operand_types[] = {
 };
 enum { OPERATIONS = sizeof operand_types / sizeof *operand_types };
 
+/* LAPACK and the convolutions need arguments of their own: see test_lapack.c and
+ * test_convolutions.c. */
+static bool is_tested_here(thx_op op) { return op < THX_OP_gesv || op >= THX_OP_zeros; }
+
 static bool is_named(thx_op op, const char *names) {
   char padded[64];
   snprintf(padded, sizeof padded, " %s ", thx_op_name(op));
@@ -139,7 +143,7 @@ static void check_same_results(const trial *a, const trial *b, double tolerance)
 
 TEST(every_operation_survives_no_memory) {
   for (thx_op op = 0; op < (thx_op)OPERATIONS; op++) {
-    for (output_kind kind = FRESH; kind <= ALIASED; kind++) {
+    for (output_kind kind = FRESH; is_tested_here(op) && kind <= ALIASED; kind++) {
       trial expected, actual;
       thx_dtype dtype = strstr(thx_op_name(op), "bit") ? THX_DTYPE_Int : THX_DTYPE_Float;
       if (strstr(thx_op_name(op), "logical")) dtype = THX_DTYPE_Byte;
@@ -170,6 +174,7 @@ TEST(a_transposed_input_needs_no_memory) {
 TEST(the_portable_kernels_give_the_same_bits) {
   const thx_copy_kernels *best = thx_kernels;
   for (int i = 0; i < 2 * 7 * OPERATIONS; i++) {
+    if (!is_tested_here(i / 14)) continue;
     trial trials[2];
     bool exists = true;
     for (int portable = 0; portable < 2; portable++) {
@@ -267,6 +272,7 @@ TEST(every_operation_runs_on_a_device) {
                                                .release = release,
                                                .transfer = transfer}));
   for (int i = 0; i < 2 * OPERATIONS; i++) {
+    if (!is_tested_here(i / 2)) continue;
     trial host, device;
     prepare(&host, i / 2, THX_DTYPE_Double, THX_DEVICE_CPU, FRESH);
     prepare(&device, i / 2, THX_DTYPE_Double, 1, i % 2);
