@@ -9,7 +9,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from ctypes import c_char_p, c_double, c_int, c_long, c_uint, c_void_p
+from ctypes import c_double, c_int, c_long, c_uint, c_void_p
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -58,7 +58,8 @@ def math_driver(real: str) -> ctypes.CDLL:
 
 def names_in(driver: ctypes.CDLL, kind: str) -> list[str]:
     count = c_int.in_dll(driver, f"{kind}_count").value
-    return [name.decode() for name in (c_char_p * count).in_dll(driver, f"{kind}_names")]
+    names = (c_void_p * count).in_dll(driver, f"{kind}_names")
+    return [ctypes.string_at(name).decode() for name in names[:]]
 
 
 class Library:

@@ -53,7 +53,9 @@ def build_extension() -> Any:
 
 
 def until_done(work: Callable[[int], object]) -> Batch:
-    wait = torch.cuda.synchronize if torch.cuda.is_available() else lambda: None
+    def wait() -> None:
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
 
     def batch(loops: int) -> float:
         times = max(loops, LEAST_CALLS)

@@ -21,7 +21,12 @@ Array = np.typing.NDArray[Any]
 Work = tuple[Callable[[], object], Callable[[], Array]]
 """What to time, and how to get its result."""
 
-ELEMENTS = {"Int": ctypes.c_int, "Long": c_long, "Float": c_float, "Double": ctypes.c_double}
+ELEMENTS: dict[str, Any] = {
+    "Int": ctypes.c_int,
+    "Long": c_long,
+    "Float": c_float,
+    "Double": ctypes.c_double,
+}
 
 # The type, the function, the sizes of the input and the kernel, the step, and the options.
 CONVOLUTIONS: dict[str, tuple[str, str, tuple[int, ...], tuple[int, ...], int, str]] = {

@@ -68,7 +68,9 @@ def test_a_call_inside_a_function_is_traced_rightly(probe, style):
     assert traced(torch.tensor([2.0, 3.0, 4.0])).tolist() == [5, 10, 17]
 
 
-@pytest.mark.parametrize("imports", ["bridge_probe as probe, torch", "torch, bridge_probe as probe"])
+@pytest.mark.parametrize(
+    "imports", ["bridge_probe as probe, torch", "torch, bridge_probe as probe"]
+)
 def test_torch_compile_sees_resizes(run_script, imports):
     run_script(f"""
         import {imports}
@@ -135,7 +137,8 @@ def test_tables_for_torch_function_match(run_script, order):
     run_script(f"""
         import torch
         {load if order == "after" else ""}
-        table = {{torch.Tensor.resize_: 1, torch.Tensor.resize_as_: 2, torch.Tensor.data.__get__: 3}}
+        Tensor = torch.Tensor
+        table = {{Tensor.resize_: 1, Tensor.resize_as_: 2, Tensor.data.__get__: 3}}
         {load}
 
         class Keyed(torch.Tensor):
@@ -152,7 +155,8 @@ CHANGES = """
     import torch
 
     def snapshot():
-        owners = [torch.Tensor, torch.autograd.Function, type(torch.autograd.Variable), torch.testing]
+        autograd = torch.autograd
+        owners = [torch.Tensor, autograd.Function, type(autograd.Variable), torch.testing]
         return {(name, id(value)) for owner in owners for name, value in vars(owner).items()}
 
     before = snapshot()

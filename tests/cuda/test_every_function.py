@@ -221,7 +221,7 @@ def check_raising_malloc(name, family, device):
     block = TH[name](None, 24)
     assert device.blocks[block].numel() == 24
     assert TH.THCudaFree(None, block) == 0
-    with pytest.raises(RuntimeError, match="can.t allocate"):  # torch's own error
+    with pytest.raises(RuntimeError, match="can't allocate"):  # torch's own error
         TH[name](None, 2**60)
 
 
