@@ -58,8 +58,8 @@ def math_driver(real: str) -> ctypes.CDLL:
 
 def names_in(driver: ctypes.CDLL, kind: str) -> list[str]:
     count = c_int.in_dll(driver, f"{kind}_count").value
-    names = (c_void_p * count).in_dll(driver, f"{kind}_names")
-    return [ctypes.string_at(name).decode() for name in names[:]]
+    names: Any = (c_char_p * count).in_dll(driver, f"{kind}_names")
+    return [name.decode() for name in names]
 
 
 class Library:

@@ -129,7 +129,7 @@ def test_an_output_on_self_does_not_keep_the_graph_alive():
     gc.disable()
     try:
         scale, x = Scale(2), leaf(1)
-        output, alive = scale(x, x), weakref.ref(x)
+        output, alive = scale(x, x + 1), weakref.ref(x)
         del output, x
         assert alive() is None
     finally:

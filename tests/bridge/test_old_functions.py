@@ -138,14 +138,28 @@ def test_hooks_see_only_the_real_outputs():
     assert seen == [((2,), (1,))]
 
 
-def test_the_output_may_change_in_place_and_is_not_kept():
-    x = torch.ones(2, requires_grad=True)
-    output = function("instance", double, double)(x)
+@pytest.mark.parametrize("count", [2, 2000])
+def test_the_output_may_change_in_place(count):
+    x = torch.ones(count, requires_grad=True)
+    function("instance", double, double)(x).mul_(3).sum().backward()
+    assert x.grad.tolist() == [6] * count
+
+
+@pytest.mark.parametrize("part", [slice(None), slice(2)])
+def test_a_large_output_is_not_kept(part):
+    x = torch.ones(2000, requires_grad=True)
+    output = function("instance", lambda self, x: (x * 2)[part], double)(x)
     alive, total = weakref.ref(output.untyped_storage()), output.mul_(3).sum()
     del output
     assert alive() is None
-    total.backward()
-    assert x.grad.tolist() == [6, 6]
+    assert total.requires_grad
+
+
+def test_an_output_that_the_program_also_holds_gets_no_history():
+    kept = torch.zeros(2)
+    output = function("instance", lambda self, x: kept, double)(torch.ones(2, requires_grad=True))
+    assert output.requires_grad
+    assert not kept.requires_grad
 
 
 @pytest.mark.parametrize("order", [list, reversed])

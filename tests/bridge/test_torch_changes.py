@@ -131,7 +131,7 @@ def test_an_interrupt_in_a_callback_does_not_unwind_through_c(probe, monkeypatch
 
     monkeypatch.setattr(_torch.LIBRARY, "grow", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        probe.resize(torch.empty(0), 2, 2, 1)
+        probe.resize(torch.empty(1), 2, 2, 1)
 
 
 def test_a_negative_stride_is_refused(probe):

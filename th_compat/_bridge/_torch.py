@@ -18,7 +18,6 @@ from th_compat._tensor.errors import Refusal
 from th_compat._tensor.tensor import Tensor
 
 _EXCHANGE_API = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
-_resize, _count_weak_references = torch.Tensor.resize_, weakref.getweakrefcount
 _increment_version = getattr(torch.autograd.graph, "increment_version", id)
 
 # ---- On the way in ----
@@ -176,16 +175,6 @@ class _Torch(Lender):
         if nbytes > memory.nbytes():
             _torch_storage.resize(memory, nbytes)
 
-    def shape_blank(self, subject: Any, memory: Any, sizes: tuple[int, ...]) -> bool:
-        """The usual write_back, of an output from `x.new()`. False leaves it to the general one."""
-        if _count_weak_references(subject) or count_tensors(memory) != 1:
-            return False
-        try:
-            _resize(subject, *sizes)
-        except RuntimeError:  # it requires grad, or is an inference tensor
-            return False
-        return True
-
     def note_write(self, subject: Any) -> None:
         # Inside a Function, old code updates saved statistics and scratch space as it likes.
         if (subject.requires_grad or torch.is_grad_enabled()) and not subject.is_inference():
@@ -248,5 +237,8 @@ _native.connect_torch(
     torch.nn.Parameter,
     _tracing.is_jit_tracing,
     _tracing.count_modes,
+    weakref.getweakrefcount,
+    _torch_storage.count_users,
+    super(torch.Tensor, _sample).resize_,
     _EXCHANGE_API,
 )

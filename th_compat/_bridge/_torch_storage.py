@@ -15,7 +15,7 @@ storage_of: Callable[[torch.Tensor], Any] = (
 typed_storage_of: Callable[[torch.Tensor], Any] = getattr(
     torch.Tensor, "_typed_storage", torch.Tensor.storage
 )
-_use_count = getattr(torch._C, "_storage_Use_Count", None)
+count_users = getattr(torch._C, "_storage_Use_Count", None)
 _is_resizable = getattr(torch.UntypedStorage, "resizable", lambda storage: True)
 _CAN_SWAP = hasattr(torch.UntypedStorage, "_swap_data_ptr_")
 _OLD_BLOCKS = "_th_compat_old_blocks"
@@ -31,7 +31,7 @@ def untyped(storage: Any) -> Any:
 
 def count_tensors(storage: Any) -> int:
     """Return how many tensors are on a storage, or 0 where torch cannot tell."""
-    return _use_count(storage._cdata) - 1 if _use_count else 0  # one is the Python object
+    return count_users(storage._cdata) - 1 if count_users else 0  # one is the Python object
 
 
 def permission_to_change(tensor: torch.Tensor) -> contextlib.AbstractContextManager[Any]:

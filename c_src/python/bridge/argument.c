@@ -169,13 +169,10 @@ static bool write_geometry(const py_argument *self) {
   if (is_blank_no_more(self)) {
     PyObject *sizes =
         py_int_tuple(thx_tensor_rank(self->tensor), thx_tensor_sizes(self->tensor), false);
-    PyObject *done =
-        sizes ? PyObject_CallMethodObjArgs(self->library, py_names.shape_blank, self->subject,
-                                           py_loan_memory(self->loan), sizes, NULL)
-              : NULL;
-    Py_XDECREF(sizes);
-    Py_XDECREF(done);
-    if (done != Py_False) return done != NULL;
+    if (!sizes) return false;
+    bool is_shaped = py_torch_shape_blank(self->subject, py_loan_memory(self->loan), sizes);
+    Py_DECREF(sizes);
+    if (is_shaped) return true;
   }
   thx_tensor_retain(self->tensor);
   if (!self->tensor) thx_storage_retain(self->storage);

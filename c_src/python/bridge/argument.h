@@ -32,6 +32,8 @@ bool py_torch_describe(py_argument *self, py_loan_terms *terms);
 /* The dtype that an Offer lends, or -1 if it is of a th_compat object. */
 thx_dtype py_offer_dtype(PyObject *offer);
 bool py_is_plain_torch_tensor(PyObject *object);
+/* Gives an output from `x.new()` its sizes. False, with nothing raised, leaves that to Python. */
+bool py_torch_shape_blank(PyObject *tensor, PyObject *storage, PyObject *sizes);
 /* If torch is tracing, raises or returns what to call afterwards. Otherwise returns None. */
 PyObject *py_torch_enter(PyObject *arguments);
 

@@ -57,7 +57,7 @@ static bool is_in_place(const loan *self) { return py_loan_behind(self->storage)
 
 static long long ask(PyObject *memory, bool for_size) {
   PyObject *answer = py_ask_memory(memory, for_size);
-  long long value = answer ? PyLong_AsLongLong(answer) : -1;
+  long long value = answer ? PyLong_AsSsize_t(answer) : -1;
   Py_XDECREF(answer);
   return value;
 }
@@ -100,6 +100,12 @@ bool py_loans_follow(void) {
   return found;
 }
 
+static PyObject *ask_for_room(loan *self, PyObject *count) {
+  return self->storage && py_is_blank_torch_storage(self->memory, self->storage->device)
+             ? PyObject_CallMethodObjArgs(self->memory, py_names.resize_, count, NULL)
+             : PyObject_CallMethodObjArgs(self->lender, py_names.grow, self->memory, count, NULL);
+}
+
 /* C may call the next two from any thread, under a guard, or after the interpreter has gone. */
 
 static void *grow(void *context, void *data, ptrdiff_t wanted) {
@@ -112,9 +118,7 @@ static void *grow(void *context, void *data, ptrdiff_t wanted) {
   PyGILState_STATE gil = PyGILState_Ensure();
   int64_t nbytes;
   PyObject *count = PyLong_FromSsize_t(wanted);
-  PyObject *done =
-      count ? PyObject_CallMethodObjArgs(self->lender, py_names.grow, self->memory, count, NULL)
-            : NULL;
+  PyObject *done = count ? ask_for_room(self, count) : NULL;
   growths++;
   if (done && py_locate(self->memory, &data, &nbytes)) {
     for (loan *other = awake.next; other != &awake; other = other->next) {

@@ -18,6 +18,8 @@ typedef struct py_loan py_loan;
 
 /* Calls memory.nbytes() or memory.data_ptr(). */
 PyObject *py_ask_memory(PyObject *memory, bool for_size);
+/* Is this a torch storage with no bytes, which its own resize_ can safely grow? */
+bool py_is_blank_torch_storage(PyObject *memory, thx_device device);
 /* Asks `memory` where it is. False after raising. */
 bool py_locate(PyObject *memory, void **data, int64_t *nbytes);
 /* The one loan for this key and dtype, for the length of a call. Fails as the core does. */

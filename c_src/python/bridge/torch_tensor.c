@@ -5,8 +5,10 @@
 
 static struct {
   PyObject *library, *tensor_type, *parameter_type, *storage_type, *is_tracing, *count_modes;
+  PyObject *count_weak_references, *count_storage_users;
+  PyCFunctionWithKeywords resize;
   const dl_exchange_api *api;
-  PyCFunction untyped_storage, storage_offset, is_neg, data_ptr, nbytes;
+  PyCFunction untyped_storage, storage_offset, is_neg, data_ptr, nbytes, resizable, is_shared;
 } torch;
 
 /* The C function behind a method that takes no argument. Calling it spares a lookup each time. */
@@ -22,9 +24,11 @@ static PyCFunction function_of(PyObject *sample, const char *name) {
 }
 
 static PyObject *connect_torch(PyObject *module, PyObject *arguments) {
-  PyObject *capsule, *tensor, *storage;
-  if (!PyArg_ParseTuple(arguments, "OOOOOOO", &torch.library, &tensor, &storage,
-                        &torch.parameter_type, &torch.is_tracing, &torch.count_modes, &capsule)) {
+  PyObject *capsule, *tensor, *storage, *resize;
+  if (!PyArg_ParseTuple(arguments, "OOOOOOOOOO", &torch.library, &tensor, &storage,
+                        &torch.parameter_type, &torch.is_tracing, &torch.count_modes,
+                        &torch.count_weak_references, &torch.count_storage_users, &resize,
+                        &capsule)) {
     return NULL;
   }
   Py_INCREF(arguments); /* keeps them all for good */
@@ -39,15 +43,22 @@ static PyObject *connect_torch(PyObject *module, PyObject *arguments) {
   torch.is_neg = function_of(tensor, "is_neg");
   torch.data_ptr = function_of(storage, "data_ptr");
   torch.nbytes = function_of(storage, "nbytes");
+  torch.resizable = function_of(storage, "resizable");
+  torch.is_shared = function_of(storage, "is_shared");
+  if (PyCFunction_Check(resize) && PyCFunction_GetFlags(resize) == (METH_VARARGS | METH_KEYWORDS)) {
+    torch.resize = (PyCFunctionWithKeywords)(void (*)(void))PyCFunction_GetFunction(resize);
+  }
   Py_RETURN_NONE;
 }
 
 PyMethodDef py_torch_functions[] = {{"connect_torch", connect_torch, METH_VARARGS, NULL}, {0}};
 
+static bool is_plain_storage(PyObject *memory) {
+  return torch.api && (PyObject *)Py_TYPE(memory) == torch.storage_type;
+}
+
 PyObject *py_ask_memory(PyObject *memory, bool for_size) {
-  if (torch.api && (PyObject *)Py_TYPE(memory) == torch.storage_type) {
-    return (for_size ? torch.nbytes : torch.data_ptr)(memory, NULL);
-  }
+  if (is_plain_storage(memory)) return (for_size ? torch.nbytes : torch.data_ptr)(memory, NULL);
   return PyObject_CallMethodObjArgs(memory, for_size ? py_names.nbytes : py_names.data_ptr, NULL);
 }
 
@@ -56,6 +67,34 @@ static bool is_true(PyObject *answer) {
   bool result = answer != Py_False && (!answer || PyObject_IsTrue(answer));
   answer ? Py_DECREF(answer) : PyErr_Clear();
   return result;
+}
+
+bool py_is_blank_torch_storage(PyObject *memory, thx_device device) {
+  if (!is_plain_storage(memory) || is_true(torch.nbytes(memory, NULL))) return false;
+  PyObject *resizable = torch.resizable(memory, NULL);
+  resizable ? Py_DECREF(resizable) : PyErr_Clear();
+  return resizable == Py_True &&
+         (device != THX_DEVICE_CPU || !is_true(torch.is_shared(memory, NULL)));
+}
+
+/* Calls `counter`, and gives -1 if that fails. */
+static long count_with(PyObject *counter, PyObject *object) {
+  PyObject *answer = object ? PyObject_CallFunctionObjArgs(counter, object, NULL) : NULL;
+  long count = answer ? PyLong_AsLong(answer) : -1;
+  answer ? Py_DECREF(answer) : PyErr_Clear();
+  return count;
+}
+
+bool py_torch_shape_blank(PyObject *tensor, PyObject *storage, PyObject *sizes) {
+  /* An alias, or another tensor on the storage, must hear of the change. */
+  if (!torch.resize || count_with(torch.count_weak_references, tensor)) return false;
+  PyObject *address = PyObject_GetAttr(storage, py_names._cdata);
+  long users = count_with(torch.count_storage_users, address);
+  Py_XDECREF(address);
+  if (users != 2) return false; /* the tensor, and the storage's Python object */
+  PyObject *resized = torch.resize(tensor, sizes, NULL);
+  resized ? Py_DECREF(resized) : PyErr_Clear(); /* it requires grad, or is an inference tensor */
+  return resized != NULL;
 }
 
 PyObject *py_torch_enter(PyObject *arguments) {
@@ -104,8 +143,8 @@ bool py_torch_describe(py_argument *self, py_loan_terms *terms) {
   if (!torch.api || !py_is_plain_torch_tensor(self->given)) return false;
   PyObject *storage = torch.untyped_storage(self->given, NULL);
   /* The storage first, because asking for its address ends any copy-on-write sharing. */
-  if (storage && (PyObject *)Py_TYPE(storage) == torch.storage_type &&
-      py_locate(storage, &terms->data, &terms->nbytes) && read_geometry(self, terms)) {
+  if (storage && is_plain_storage(storage) && py_locate(storage, &terms->data, &terms->nbytes) &&
+      read_geometry(self, terms)) {
     terms->lender = self->library = torch.library;
     terms->memory = storage;
     terms->key = (uintptr_t)storage; /* this torch keeps one object for each storage */

@@ -1,6 +1,7 @@
 """Runs instance-style autograd Functions, `MyOp(args)(x)`, which torch dropped in 1.5."""
 
 import types
+from sys import getrefcount
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from torch.autograd.function import FunctionMeta
 from th_compat import _native
 from th_compat._bridge._eager import keep_eager
 from th_compat._bridge._layouts import StandIn, needs_copy
+from th_compat._bridge._torch_storage import storage_of
 from th_compat._old.patches.dirty import returned_only
 from th_compat._old.patches.instances import HISTORY, Call
 
@@ -112,7 +114,7 @@ def _prepare(inputs: tuple[Any, ...], stand_ins: list[StandIn]) -> tuple[list[An
             if each.layout is _STRIDED and not each.is_contiguous() and needs_copy(each):
                 stand_ins.append(StandIn(each))
                 each = stand_ins[-1].copy.requires_grad_(shape is not None)
-            elif shape is not None:
+            elif shape is not None and not each.is_leaf:
                 # Without its history, which `self.input = input` would keep alive.
                 original, each = each, each.detach()
                 each.requires_grad = True
@@ -137,12 +139,14 @@ class _Node(Function):
         result = call.forward(seen)
         for stand_in in stand_ins:
             stand_in.finish()
+        is_ours_alone = getrefcount(result) == getrefcount(call)  # only a local name holds `call`
         results = result if isinstance(result, tuple) else (result,)
         outputs, anchor = [], None
         for each in results:
             if isinstance(each, Tensor):
-                # An alias takes the history, or `self.output = output` would make a cycle.
-                each = each.detach()
+                if not (is_ours_alone and each is result and each._base is None):
+                    # An alias takes the history, or `self.output = output` would make a cycle.
+                    each = each.detach()
                 if anchor is None and (each.is_floating_point() or each.is_complex()):
                     anchor = each
             outputs.append(each)
@@ -156,14 +160,15 @@ class _Node(Function):
         if True in needed:
             context.save_for_backward(*saved, anchor)
             context.call = call, shapes, instance
-            nodes[:] = [context]
+            if anchor is not None and not _is_small(anchor):
+                nodes[:] = [context]
         return tuple(outputs) if results is result else outputs[0]
 
     @staticmethod
     @keep_eager
     def backward(context: Any, *gradients: Any) -> tuple[Any, ...]:
         call, shapes, instance = context.call
-        *saved, anchor = context.saved_tensors
+        *saved, anchor = _unpack(context)
         # sum().backward() sends one element with stride 0, which old C code reads as a full array.
         dense = [None if each is None else each.detach().contiguous() for each in gradients]
         name, is_last = type(instance).__name__, not _is_graph_retained()
@@ -214,6 +219,23 @@ def _fit(results: list[Any], shapes: list[Any], name: str) -> list[Any]:
 # a tensor that depends on the node. So forward saves one output, the anchor.
 
 _NOTHING = torch.empty(0, device="cpu")
+_SMALL_BYTES = 4096
+
+
+def _is_small(anchor: Tensor) -> bool:
+    """Emptying an anchor takes as long as a small call, so a small one keeps its values."""
+    try:
+        return 0 < storage_of(anchor).nbytes() <= _SMALL_BYTES  # type: ignore[no-any-return]
+    except RuntimeError:  # it has no storage
+        return False
+
+
+def _unpack(node: Any) -> Any:
+    try:
+        return node.saved_tensors
+    except RuntimeError:  # the program may have changed a small anchor in place, which is allowed
+        _empty_anchor(node)
+    return node.saved_tensors
 
 
 def _unpack_nothing(packed: object) -> Tensor:
@@ -224,11 +246,8 @@ def _empty_anchor(node: Any) -> None:
     """Keep the anchor's place in the graph, but not its values, which may change or be large."""
     try:  # noqa: SIM105 (this is quicker)
         node._raw_saved_tensors[-1].register_hooks(type, _unpack_nothing)
-    except (
-        RuntimeError,
-        IndexError,
-    ):  # there is no anchor or no graph, or the program's own hooks have it
-        pass
+    except (RuntimeError, IndexError):
+        pass  # there is no anchor or no graph, or the program's own hooks have it
 
 
 class _Final(Function):
