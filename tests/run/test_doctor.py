@@ -148,6 +148,12 @@ def test_a_package_that_the_repository_installs_is_named(doctor):
     assert "--package ops main.py" in command["command"]
 
 
+def test_an_extension_that_is_built_elsewhere_is_put_on_the_path(doctor):
+    script = "from torch.utils.ffi import create_extension\ncreate_extension('ops', [], [])"
+    [command] = doctor({"csrc/build.py": script, "demo/main.py": "import torch, ops"})["commands"]
+    assert "&& PYTHONPATH=../csrc th-compat run" in command["command"]
+
+
 def test_a_build_script_in_python_2_is_run_too(doctor):
     script = "from torch.utils.ffi import create_extension\nprint 1\ncreate_extension('a', [], [])"
     [extension] = doctor({"build.py": script})["extensions"]

@@ -69,10 +69,32 @@ def _installed_packages(project: Project, script: PurePosixPath, imported: set[s
     )
 
 
-def _line(script: PurePosixPath, flags: Sequence[str]) -> str:
+def _extension_folders(
+    project: Project, script: PurePosixPath, used: Mapping[str, Summary]
+) -> list[str]:
+    """Where extensions are built that the program imports by name, but could not find."""
+    setups = [each.parent for each in project.tree.ending_in("setup.py")]
+    return sorted(
+        {
+            os.path.relpath(folder, script.parent)
+            for extension in project.extensions
+            for folder in [extension.script.parent]
+            if not any(folder.is_relative_to(each) for each in setups)
+            for path, summary in used.items()
+            if not PurePosixPath(path).is_relative_to(folder)
+            for _, level, name in summary.imports
+            if not level and name.partition(".")[0] == extension.name.partition(".")[0]
+            if folder != script.parent
+        }
+    )
+
+
+def _line(script: PurePosixPath, flags: Sequence[str], folders: Sequence[str]) -> str:
     """Old programs expect to start in their own folder."""
     name = f"./{script.name}" if script.name.startswith("-") else script.name
     command = shlex.join(["th-compat", "run", *flags, name])
+    if folders:
+        command = f"PYTHONPATH={shlex.quote(os.pathsep.join(folders))} {command}"
     return (
         f"(cd {shlex.quote(f'./{script.parent}')} && {command})" if script.parent.parts else command
     )
@@ -103,7 +125,8 @@ def run_commands(
         )
         purpose = "Run, once its problems are corrected" if blockers else "Run"
         # A lesser script that cannot run does not make the repository useless.
-        yield Command(purpose, _line(script, flags), blockers if count == 1 else frozenset())
+        line = _line(script, flags, _extension_folders(project, script, used))
+        yield Command(purpose, line, blockers if count == 1 else frozenset())
 
 
 def run_old_build_scripts(project: Project, findings: Sequence[Finding]) -> None:
