@@ -55,6 +55,18 @@ PACKAGE = {
 }
 
 
+def test_code_in_a_string(program):
+    source = """
+        file, names = 9, {}
+        def half(n):
+            return eval(" n / 2")
+        exec "print file / 2"
+        exec "n = 5 / 2" in names
+        print half(7), names["n"], eval("[1, -2]"), eval("n + 1", {"__builtins__": None}, names)
+    """
+    assert program.lines(source) == ["4", "3 2 [1, -2] 3"]
+
+
 def test_python_2(program):
     program.write(PACKAGE)
     assert program.lines(PYTHON_2, input="typed\n") == [

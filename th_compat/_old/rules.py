@@ -301,7 +301,8 @@ PACKED_PAIRS = _rule(
     r"^torch\.nn\.utils\.rnn\.PackedSequence\(",
 )  # fmt: skip
 REMOVED_METHODS = (
-    "gesv gels potrf potrs potri trtrs btrifact btrisolve symeig eig fft ifft rfft irfft"
+    "gesv gels potrf potrs potri trtrs btrifact btrifact_with_info btrisolve symeig eig "
+    "fft ifft rfft irfft"
 )
 REMOVED_FUNCTIONS = _rule(
     "removed_functions", "torch 0.4 to 2.0",
@@ -317,7 +318,13 @@ REMOVED_FUNCTIONS = _rule(
                  "DistributedDataParallelCPU=DistributedDataParallel"),
         **_moved("torch._utils", "itertools", "_accumulate=accumulate"),
         **_moved("torch.autograd.gradcheck", ".tensors.gradients", "zero_gradients"),
-        **_moved("torch.utils.data.dataloader", ".tensors.data", "numpy_type_map"),
+        **_moved("torch.utils.data.dataloader", ".tensors.data",
+                 "numpy_type_map _use_shared_memory"),
+        **_moved("torch.utils.data.dataloader", "torch.utils.data._utils.pin_memory",
+                 "pin_memory_batch=pin_memory"),
+        **_moved("torch.utils.data.sampler", ".stand_ins.six", "_int_classes=int_classes"),
+        **_moved("torch.utils.model_zoo", "torch.hub", "HASH_REGEX urlparse "
+                 "_download_url_to_file=download_url_to_file"),
         **_moved("torch.utils.data.dataloader", "builtins",
                  "DataLoaderIter=iter _DataLoaderIter=iter"),
         **_moved("torch.utils.data.dataloader", ".stand_ins.six", "string_classes int_classes"),
@@ -327,6 +334,7 @@ DISTRIBUTED = _rule(
     "distributed", "torch 1.0 and 2.0",
     "There was a `tcp` backend, for which gloo stands in, and the launcher passed `--local_rank`.",
     r"init_process_group\(.*'tcp'|add_argument\('--local_rank'",
+    aliases=_moved("torch.distributed", "torch.distributed", "reduce_op=ReduceOp"),
 )  # fmt: skip
 ON_CPU = _rule("on_cpu", "", "With `--cpu`, `.cuda()` and its kin stay on the CPU.")
 

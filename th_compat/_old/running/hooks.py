@@ -8,11 +8,11 @@ HELPERS = "__th__"  # the name of runtime.py, among the builtins
 
 # Attributes that today's objects may lack, and then those that have another value now.
 MISSING_ATTRIBUTES = frozenset(
-    f"{REMOVED_METHODS} masked_copy masked_copy_ reinforce creator "
+    f"{REMOVED_METHODS} masked_copy masked_copy_ reinforce creator _all_buffers "
     "next iteritems itervalues iterkeys has_key message tostring textsize getsize".split()
 )
 SETTABLE = frozenset({"volatile", "requires_grad"})
-ATTRIBUTES = MISSING_ATTRIBUTES | SETTABLE | {"shape", "grad", "__class__"}
+ATTRIBUTES = MISSING_ATTRIBUTES | SETTABLE | {"shape", "grad", "batch_sizes", "__class__"}
 
 # Stand-ins that no removed name leads to, by the dotted name of what they replace.
 REPLACED = {

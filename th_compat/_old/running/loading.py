@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import builtins
+import functools
 import importlib.util
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
@@ -20,6 +22,7 @@ from th_compat._old.stand_ins.python2 import python2_files
 _REMOVED_BUILTINS = {name.partition(".")[2] for name in rules.PYTHON_2_BUILTINS}
 _CHANGED_BUILTINS = {"map", "filter", "zip", "range", "round", "sorted", "open"}
 _FRAMES_PER_LEVEL = 6  # the rewriter needs this many for one that the compiler needs
+_dialects: dict[str, Dialect] = {}  # by file
 
 
 def _siblings(file: str, summary: Summary) -> tuple[str, ...]:
@@ -34,12 +37,10 @@ def _siblings(file: str, summary: Summary) -> tuple[str, ...]:
     )
 
 
-def _translate(data: bytes, file: str, dialect: Dialect, has_old_names: bool) -> CodeType:
+def _translate(data: bytes | str, file: str, dialect: Dialect, names: Container[str]) -> CodeType:
     from th_compat._old.reading.syntax import parse
     from th_compat._old.running.rewrite import rewrite
 
-    names = _REMOVED_BUILTINS if has_old_names or dialect.python2 else {"reduce"}
-    names = names | _CHANGED_BUILTINS if dialect.python2 else names
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(limit * _FRAMES_PER_LEVEL)
     try:
@@ -61,15 +62,16 @@ def compile_file(file: str, data: bytes) -> CodeType:
     divides = python2 and "division" not in summary.futures
     dialect = Dialect(chosen.era == "0.3", python2, divides, _siblings(file, summary))
     journal.own_files.add(file)
+    _dialects[file] = dialect
     python2_files.update([file] if python2 else [])
     if "python2" in summary.clues:
         journal.note_at(rules.PYTHON_SYNTAX.name, file, summary.clues["python2"][0])
     if "python2_names" in summary.clues:
         journal.note_at(rules.REMOVED_NAME.name, file, summary.clues["python2_names"][0])
     key = ("code", file, tuple(dialect), sys.flags.optimize)
-    code: CodeType = cached(
-        key, data, lambda: _translate(data, file, dialect, "python2_names" in summary.clues)
-    )
+    names = _REMOVED_BUILTINS if "python2_names" in summary.clues or python2 else {"reduce"}
+    names = names | _CHANGED_BUILTINS if python2 else names
+    code: CodeType = cached(key, data, lambda: _translate(data, file, dialect, names))
     return code
 
 
@@ -107,3 +109,35 @@ def execfile(file: str, *namespaces: Any) -> None:
     with open(file, "rb") as source:
         code = compile_file(os.path.abspath(file), source.read())
     exec(code, *(namespaces or (caller.f_globals, caller.f_locals)))
+
+
+@functools.lru_cache(256)
+def _compile_text(text: str, mode: str, dialect: Dialect) -> CodeType:
+    import ast
+
+    from th_compat._old.running.rewrite import rewrite_expression
+
+    if mode == "exec":
+        return _translate(text, "<string>", dialect, ())
+    text = text.lstrip(" \t")
+    plain: CodeType = compile(text, "<string>", mode, dont_inherit=True)
+    if not plain.co_names and "/" not in text and "for" not in text:  # data, which may be long
+        return plain
+    tree = rewrite_expression(ast.parse(text, "<string>", "eval"), dialect)
+    return compile(tree, "<string>", mode, dont_inherit=True)
+
+
+def running_text(run: Any) -> Any:
+    """`eval` or `exec`, for which a string has the meaning of the file that passes it."""
+
+    def substitute(source: Any, globals: Any = None, locals: Any = None, **keywords: Any) -> Any:
+        caller = sys._getframe(1)
+        if globals is None:
+            globals, locals = caller.f_globals, caller.f_locals if locals is None else locals
+        dialect = _dialects.get(caller.f_code.co_filename)
+        names = globals.get("__builtins__", builtins) if isinstance(globals, dict) else None
+        if dialect and isinstance(source, str) and (names is builtins or names is vars(builtins)):
+            source = _compile_text(source, run.__name__, dialect)
+        return run(source, globals, locals, **keywords)
+
+    return substitute

@@ -189,10 +189,15 @@ class _Rewriter(ast.NodeTransformer):
 
     def condition(self, test: ast.expr) -> ast.expr:
         if isinstance(test, ast.BoolOp):
-            test.values = [self.condition(each) for each in test.values]
+            test.values[-1] = self.condition(test.values[-1])
         elif self.dialect.has_variables and not isinstance(test, ast.Compare | ast.UnaryOp):
             return self.through("truth", test)
         return test
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        self.generic_visit(node)
+        node.values[:-1] = map(self.condition, node.values[:-1])
+        return node
 
     def visit_If(self, node: ast.If | ast.While | ast.IfExp | ast.Assert) -> ast.AST:
         self.generic_visit(node)
@@ -275,7 +280,13 @@ def rewrite(tree: ast.Module, dialect: Dialect, old_builtins: Container[str]) ->
     return tree
 
 
-def _locate(tree: ast.Module) -> None:
+def rewrite_expression(tree: ast.Expression, dialect: Dialect) -> ast.Expression:
+    _Rewriter(dialect).visit(tree)
+    _locate(tree)
+    return tree
+
+
+def _locate(tree: ast.mod) -> None:
     """Give each new node the position of its parent, without recursing."""
     pending: list[tuple[ast.AST, ast.AST]] = [(tree, ast.Pass(lineno=1, col_offset=0))]
     while pending:

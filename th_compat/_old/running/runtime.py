@@ -15,7 +15,7 @@ from types import BuiltinFunctionType
 from typing import Any
 
 from th_compat._old import journal, rules, settings
-from th_compat._old.running import views
+from th_compat._old.running import loading, views
 from th_compat._old.running.hooks import ATTRIBUTES, HELPERS, MISSING_ATTRIBUTES, SETTABLE
 from th_compat._old.running.views import import_all, import_name, import_statement
 from th_compat._old.stand_ins import members, python2
@@ -28,6 +28,7 @@ Adapter = Callable[[Any], Any]
 # Until torch is imported, nothing is a tensor.
 _Tensor: Any = ()
 _Packed: Any = ()
+_TensorOrPacked: Any = ()
 _torch: Any = None  # tensors/api.py
 
 _adapters: dict[type, Adapter | None] = {}  # by the type of what is called
@@ -62,17 +63,22 @@ class _TorchWatch:
 
 
 def _meet_torch(torch: Any) -> None:
-    global _Tensor, _Packed, _torch
+    global _Tensor, _Packed, _TensorOrPacked, _torch
     from th_compat._old.tensors import api
 
     api.install()
     _torch, _Tensor, _Packed = api, torch.Tensor, torch.nn.utils.rnn.PackedSequence
+    _TensorOrPacked = (_Tensor, _Packed)
     _substitutes.update(api.substitutes())
     _substitutes.update({each: _passing_function(each) for each in _TAKE_A_FUNCTION})
     _substitutes.update({sum: _sum, abs: _unary("abs"), pow: _pow, **_OPERATOR_FUNCTIONS})
+    _substitutes[itertools.accumulate] = _accumulate
     if settings.current().era == "0.3":
         _substitutes.update({each: _iterating(each) for each in _TAKE_ITERABLES})
         _substitutes[bool] = lambda value=False: bool(truth(value))
+        _substitutes[operator.truth] = _substitutes[bool]
+        _substitutes[operator.not_] = lambda value: not truth(value)
+        _substitutes[itertools.chain.from_iterable] = _flatten
     _adapters.clear()
 
 
@@ -94,7 +100,7 @@ def _choose_adapter(kind: type) -> Adapter | None:
         adapter = _adapt_builtin
     elif kind is type:
         adapter = lambda function: _substitutes.get(function, function)  # noqa: E731
-    elif kind in (operator.itemgetter, operator.methodcaller):
+    elif kind in (operator.itemgetter, operator.attrgetter, operator.methodcaller):
         adapter = _adapt_getter
     else:
         adapter = _torch and _torch.adapter_for(kind)
@@ -112,26 +118,32 @@ def _adapt_builtin(function: Any) -> Any:
         if function.__name__ == "extend":
             return lambda values: function(each(values))
         return python2.sort(owner) if function.__name__ == "sort" else function
+    if function.__name__ in _FILL_A_CONTAINER and _torch:
+        return _iterating(function)
     return _substitutes.get(function, function)
 
 
 def _adapt_getter(getter: Any) -> Any:
     def get(value: Any) -> Any:
-        if not isinstance(value, _Tensor):
-            return getter(value)
-        return getter(items(value) if type(getter) is operator.itemgetter else _Methods(value))
+        if type(getter) is operator.itemgetter:
+            return getter(items(value))
+        if type(getter) is operator.methodcaller:
+            return getter(_Methods(value))
+        names = getter.__reduce__()[1]
+        found = tuple(functools.reduce(_getattr, name.split("."), value) for name in names)
+        return found if len(found) > 1 else found[0]
 
     return get
 
 
 class _Methods:
-    """Shows a tensor's old methods to code that is not rewritten."""
+    """Shows an object's old methods to code that is not rewritten."""
 
-    def __init__(self, tensor: Any) -> None:
-        self._tensor = tensor
+    def __init__(self, owner: Any) -> None:
+        self._owner = owner
 
-    def __getattr__(self, name: str) -> Any:
-        return call(_getattr(self._tensor, name))
+    def __getattribute__(self, name: str) -> Any:
+        return call(_getattr(object.__getattribute__(self, "_owner"), name))
 
 
 def _iterating(function: Any) -> Callable[..., Any]:
@@ -147,7 +159,15 @@ def _iterating(function: Any) -> Callable[..., Any]:
 
 
 def _listed_tensor(value: Any) -> Any:
-    return list(_torch.rows(value)) if isinstance(value, _Tensor) else value
+    return list(each(value)) if isinstance(value, _TensorOrPacked) else value
+
+
+def _flatten(groups: Any) -> Any:
+    return itertools.chain.from_iterable(map(each, each(groups)))
+
+
+def _accumulate(iterable: Any, func: Any = None, **keywords: Any) -> Any:
+    return itertools.accumulate(each(iterable), call(func or operator.add), **keywords)
 
 
 def _passing_function(function: Any) -> Callable[..., Any]:
@@ -204,8 +224,14 @@ _TAKE_A_FUNCTION = (map, filter, functools.reduce, functools.partial, itertools.
 _TAKE_ITERABLES = (
     list, tuple, set, frozenset, sorted, reversed, iter, enumerate, zip, min, max, any, all,
     itertools.chain, itertools.product, collections.Counter, collections.deque,
+    itertools.islice, itertools.cycle, itertools.groupby, itertools.compress,
+    itertools.combinations, itertools.permutations, itertools.zip_longest,
 )  # fmt: skip
+_FILL_A_CONTAINER = frozenset(
+    {"fromkeys", "update", "extend", "union", "intersection", "difference", "issuperset"}
+)
 _substitutes.update({getattr: _getattr, hasattr: _hasattr, setattr: _setattr})
+_substitutes.update({each: loading.running_text(each) for each in (eval, exec)})
 _substitutes[__import__] = lambda *arguments, **keywords: views.view(
     __import__(*arguments, **keywords)
 )
@@ -219,6 +245,8 @@ def attribute(owner: Any, name: str) -> Any:
         return _torch.attribute(owner, name)
     if name in MISSING_ATTRIBUTES and not hasattr(owner, name):
         return members.removed_member(owner, name)
+    if name == "batch_sizes" and isinstance(owner, _Packed):
+        return _torch.packed_pair(owner)[1]
     if name == "__class__" and _torch:
         return _torch.old_class(owner.__class__)
     return getattr(owner, name)
@@ -229,7 +257,9 @@ def settable(owner: Any) -> Any:
 
 
 def items(owner: Any) -> Any:
-    return _torch.Items(owner) if isinstance(owner, _Tensor) else owner
+    if not isinstance(owner, _TensorOrPacked):
+        return owner
+    return _torch.Items(owner) if isinstance(owner, _Tensor) else _torch.packed_pair(owner)
 
 
 class _Keys:
@@ -241,7 +271,9 @@ keys = _Keys()  # `keys[1:2]` is that slice
 
 
 def each(values: Any) -> Any:
-    return _torch.rows(values) if isinstance(values, _Tensor) else values
+    if not isinstance(values, _TensorOrPacked):
+        return values
+    return _torch.rows(values) if isinstance(values, _Tensor) else _torch.packed_pair(values)
 
 
 def unpack(value: Any, shape: tuple[Any, ...]) -> Any:
@@ -308,6 +340,8 @@ _HELPERS: dict[str, Any] = {
 }
 _OPERATOR_FUNCTIONS = {getattr(operator, f"__{name}__"): each for name, each in _HELPERS.items()}
 _OPERATOR_FUNCTIONS[operator.getitem] = lambda owner, key: items(owner)[key]
+_OPERATOR_FUNCTIONS[operator.setitem] = lambda owner, *rest: operator.setitem(items(owner), *rest)
+_OPERATOR_FUNCTIONS[operator.inv] = _HELPERS["invert"]
 globals().update({f"op_{name}": helper for name, helper in _HELPERS.items()})
 globals().update({f"classic_{name}": _binary(name, python2.ordering(name)) for name in _ORDERINGS})
 classic_div = _binary("truediv", python2.division(operator.truediv, operator.floordiv))

@@ -103,6 +103,8 @@ def _alias(dotted: str) -> Any:
 def _import(name: str) -> Any:
     if name.startswith("torch."):
         _refuse_if_lost(name)
+    if name == "torch.tensor":  # the module of the tensor classes, whose name a function took
+        name = "torch"
     # A module of that name that is still there, such as the program's own, is the one it means.
     if name in rules.ALIASES and ("." in name or not importlib.util.find_spec(name)):
         return _alias(name)

@@ -20,6 +20,7 @@ _REMOVED: dict[str, tuple[rules.Rule, str, Callable[[Any], Any]]] = {
     "iterkeys": (rules.REMOVED_NAME, "keys", lambda d: lambda: iter(d.keys())),
     "has_key": (rules.REMOVED_NAME, "keys", lambda d: d.__contains__),
     "message": (rules.REMOVED_NAME, "with_traceback", lambda e: e.args[0] if e.args else ""),
+    "_all_buffers": (rules.REMOVED_FUNCTIONS, "buffers", lambda module: module.buffers),
     "tostring": (rules.NUMPY_NAMES, "tobytes", lambda array: array.tobytes),
     "getsize": (rules.PILLOW_NAMES, "getbbox", lambda font: lambda text: font.getbbox(text)[2:]),
     "textsize": (

@@ -5,7 +5,13 @@ from __future__ import annotations
 import functools
 import importlib
 import pkgutil
-from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    MethodDescriptorType,
+    MethodType,
+    SimpleNamespace,
+)
 from types import MethodWrapperType as BoundSlot
 from types import WrapperDescriptorType as Slot
 from typing import Any
@@ -59,6 +65,9 @@ _KEEP_THE_KIND = (
 _ONLY_ON_VARIABLES = ("requires_grad", "volatile", "grad", "grad_fn", "backward", "detach", "data")
 _QUERIES = ("size", "dim", "ndimension", "numel", "nelement", "stride", "item", "numpy", "tolist")
 _RENAMED_METHODS = {"masked_copy": "masked_scatter", "masked_copy_": "masked_scatter_"}
+_METHOD_NAMES = modules.METHOD_NAMES | {
+    name for name, each in vars(Tensor).items() if type(each) is FunctionType and name[0] != "_"
+}
 
 
 def install() -> None:
@@ -72,6 +81,9 @@ def substitutes() -> dict[Any, Any]:
         isinstance: classes.old_isinstance,
         issubclass: classes.old_issubclass,
     }
+    for each in vars(torch.distributions).values():  # which checked no arguments or samples
+        if isinstance(each, type) and issubclass(each, torch.distributions.Distribution):
+            found[each] = functools.partial(each, validate_args=False)
     return found | ({torch.device: devices.device} if devices.ON_CPU else {})
 
 
@@ -95,6 +107,10 @@ def old_member(dotted: str, value: Any) -> tuple[Any, bool]:
         return old, True
     if dotted == "torch.__version__":
         return _VERSION, False
+    if dotted == "torch.autograd.variable":  # a function now hides the module
+        return SimpleNamespace(Variable=classes.Variable), True
+    if dotted == "torch.tensor":  # and so it does here
+        vars(_function(dotted, value))["_TensorBase"] = Tensor
     if dotted == "torch.Tensor" and HAS_VARIABLES:
         return classes.default_tensor_class(), False
     if type(value) is classes.TENSOR_TYPE and devices.ON_CPU:
@@ -124,7 +140,7 @@ _operators = {sign: Operation(*entry) for sign, entry in OPERATORS.items()}
 def operate(sign: str, left: Any, *right: Any) -> Any:
     if sign[0] == "i" and right and not isinstance(left, Tensor):
         if not isinstance(left, int | float):  # an array, say, which is changed in place
-            return OPERATORS[sign][1](left, *right)
+            return OPERATORS[sign][1](left, rows(*right) if isinstance(left, list) else right[0])
         sign = sign[1:]
     return _operators[sign](left, *right)
 
@@ -143,6 +159,8 @@ def _method(name: str) -> Function:
         "__getitem__": indexing.get_item,
         "__setitem__": indexing.set_item,
         "__iter__": lambda tensor: iter(rows(tensor)),
+        "__bool__": lambda tensor: bool(tensor.numel() and tensor),
+        "__nonzero__": lambda tensor: bool(tensor.numel() and tensor),
     }
     if name in _QUERIES:
         return mended(name, getattr(Tensor, name))
@@ -168,6 +186,16 @@ def _adapt_unbound(descriptor: Any) -> Any:
     return _method(descriptor.__name__) if is_torchs else descriptor
 
 
+def _adapt_function(function: Any) -> Any:
+    """A method that is written in Python and taken from its class, as in `nn.Linear.forward`."""
+    name = function.__name__
+    if name not in _METHOD_NAMES or modules.is_own(function):
+        return function
+    if vars(Tensor).get(name) is function:
+        return _method(name)
+    return functools.partial(modules.call_unbound, function)
+
+
 def _adapt_tensor_class(cls: Any) -> Any:
     return functools.partial(_construct, devices.on_cpu(cls) if devices.ON_CPU else cls)
 
@@ -184,6 +212,8 @@ def adapter_for(kind: type) -> Any:
         return None if modules.is_own(kind.forward) else modules.library_call
     if kind in (MethodType, BoundSlot):
         return _adapt_bound
+    if kind is FunctionType:
+        return _adapt_function
     if kind in (MethodDescriptorType, Slot):
         return _adapt_unbound
     return _adapt_tensor_class if kind is classes.TENSOR_TYPE and devices.ON_CPU else None

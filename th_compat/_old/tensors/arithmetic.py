@@ -104,7 +104,7 @@ def _keep_integers(today: Function, *operands: Any, **keywords: Any) -> Any:
     return today(*operands, **keywords)
 
 
-@mends(f"{_COMPARISONS} any all isnan isinf isfinite")
+@mends(f"{_COMPARISONS} any all isnan isinf isfinite isclose")
 def _give_bytes(today: Function, *operands: Any, **keywords: Any) -> Any:
     result = today(*operands, **keywords)
     if isinstance(result, Tensor) and result.dtype is torch.bool:
@@ -131,6 +131,11 @@ def _take_byte_mask(today: Function, input: Tensor, mask: Any, *rest: Any, **key
     if HAS_VARIABLES and not broadcasts(input, mask):
         mask = paired_with(input, mask)
     return today(input, as_mask(mask), *rest, **keywords)
+
+
+@mends(with_in_place("index_put"))
+def _put(today: Function, input: Tensor, indices: Any, *rest: Any, **keywords: Any) -> Any:
+    return today(input, tuple(map(as_mask, indices)), *rest, **keywords)
 
 
 @mends("where")
@@ -183,9 +188,21 @@ def _pair_in_place(today: Function, /, *operands: Any, **keywords: Any) -> Any:
     return _pair_up(lambda first, each: expands_to(first.shape, each), today, *operands, **keywords)
 
 
+def apart_from(target: Tensor, source: Any) -> Any:
+    """A stretch of memory could be moved along itself, as in `frames[:-1] = frames[1:]`."""
+    is_moved = (
+        isinstance(source, Tensor)
+        and source.is_contiguous()
+        and source.layout is target.layout is torch.strided
+        and source.untyped_storage().data_ptr() == target.untyped_storage().data_ptr()
+    )
+    return source.clone() if is_moved else source
+
+
 @mends("copy_")
 def _copy(today: Function, target: Tensor, *rest: Any, **keywords: Any) -> Any:
     source = rest[0] if rest else keywords.get("src", keywords.get("other"))
+    source = apart_from(target, source)
     return today(target, source, bool(rest[1:] and rest[1]) or keywords.get("non_blocking", False))
 
 

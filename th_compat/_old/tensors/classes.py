@@ -94,7 +94,8 @@ def old_isinstance(value: Any, classes: Any, /) -> bool:
 
 
 def old_issubclass(cls: Any, classes: Any, /) -> bool:
-    return issubclass(cls, _today(classes))
+    is_parameter = classes is Variable and issubclass(cls, nn.Parameter)
+    return is_parameter or issubclass(cls, _today(classes))
 
 
 @replaces(torch.is_tensor, HAS_VARIABLES)
@@ -117,6 +118,10 @@ class _VariableMeta(type(Tensor)):  # type: ignore[misc]
         if cls is not Variable:
             return type.__instancecheck__(cls, value)
         return isinstance(value, Tensor) and (not HAS_VARIABLES or bool(kinds.kind_of(value)))
+
+    def __repr__(cls) -> str:
+        is_old = cls is Variable and HAS_VARIABLES
+        return "<class 'torch.autograd.variable.Variable'>" if is_old else type.__repr__(cls)
 
     def __getattr__(cls, name: str) -> Any:
         return getattr(_TodaysVariable, name)

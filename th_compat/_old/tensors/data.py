@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
-from torch.utils import data
+from torch.utils import _pytree, data
 
-from th_compat._old.tensors.classes import replaces
+from th_compat._old.tensors.classes import derive, replaces
 from th_compat._old.tensors.indexing import get_item
 from th_compat._old.tensors.kinds import HAS_VARIABLES
 
@@ -16,6 +17,7 @@ numpy_type_map = {
     "int64": torch.LongTensor, "int32": torch.IntTensor, "int16": torch.ShortTensor,
     "int8": torch.CharTensor, "uint8": torch.ByteTensor,
 }  # fmt: skip
+_use_shared_memory = False  # a collate function may then return an ordinary tensor
 
 
 @replaces(data.TensorDataset, HAS_VARIABLES)
@@ -28,3 +30,45 @@ class TensorDataset(data.TensorDataset):
 
     def __getitem__(self, index: Any) -> tuple[Any, Any]:
         return get_item(self.data_tensor, index), get_item(self.target_tensor, index)
+
+
+@replaces(data.default_collate)
+def default_collate(batch: Any) -> Any:
+    """Python's truth values counted as integers."""
+    return _pytree.tree_map_only(torch.Tensor, _without_bools, data.default_collate(batch))
+
+
+def _without_bools(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.long() if tensor.dtype is torch.bool else tensor
+
+
+class _Loader:
+    collate_fn: Any
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        if self.collate_fn is data.default_collate:
+            self.collate_fn = default_collate
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Its dataset could be exchanged, and in torch 0.3 all else too."""
+        if HAS_VARIABLES or name == "dataset":
+            object.__setattr__(self, name, value)
+        else:
+            super().__setattr__(name, value)
+
+
+class _TakesSource:
+    def __init__(self, data_source: Any = None) -> None:
+        """Subclasses pass it on, though it was never used."""
+
+
+class _GivesNumbers:
+    def __iter__(self) -> Iterator[Any]:
+        indices = super().__iter__()  # type: ignore[misc]
+        return (each.item() if isinstance(each, torch.Tensor) else each for each in indices)
+
+
+derive(data.DataLoader, _Loader)
+derive(data.Sampler, _TakesSource)
+derive(data.SubsetRandomSampler, _GivesNumbers, HAS_VARIABLES)

@@ -12,6 +12,7 @@ from th_compat._old import rules
 from th_compat._old.journal import note
 from th_compat._old.tensors import kinds
 from th_compat._old.tensors.arithmetic import INTEGERS
+from th_compat._old.tensors.classes import PackedSequence
 from th_compat._old.tensors.indexing import rows
 from th_compat._old.tensors.kinds import HAS_VARIABLES
 from th_compat._old.tensors.operations import Function, mends
@@ -47,6 +48,12 @@ def _hundred_steps(today: Function, *arguments: Any, **keywords: Any) -> Any:
 @mends("tensor")
 def _tensor(today: Function, *arguments: Any, **keywords: Any) -> Any:
     result = today(*arguments, **keywords).contiguous()
+    return result.byte() if result.dtype is torch.bool and "dtype" not in keywords else result
+
+
+@mends("as_tensor")
+def _as_tensor(today: Function, *arguments: Any, **keywords: Any) -> Any:
+    result = today(*arguments, **keywords)
     return result.byte() if result.dtype is torch.bool and "dtype" not in keywords else result
 
 
@@ -172,8 +179,23 @@ def _spread(today: Function, input: Tensor, *arguments: Any, **keywords: Any) ->
 
 
 @mends("dot", HAS_VARIABLES)
-def _dot(today: Function, input: Tensor, other: Tensor) -> Any:
-    return today(input.reshape(-1), other.reshape(-1))
+def _dot(today: Function, *operands: Tensor, **named: Tensor) -> Any:
+    return today(*(each.reshape(-1) for each in (*operands, *named.values())))
+
+
+@mends("scatter scatter_")
+def _scatter(today: Function, *arguments: Any, **keywords: Any) -> Any:
+    """A source without dimensions counted as a number."""
+    if len(arguments) == 4 and isinstance(arguments[3], Tensor) and not arguments[3].dim():
+        arguments = (*arguments[:3], arguments[3].expand(arguments[2].shape))
+    return today(*arguments, **keywords)
+
+
+@mends("stft")
+def _stft(today: Function, *arguments: Any, **keywords: Any) -> Any:
+    if "return_complex" in keywords:
+        return today(*arguments, **keywords)
+    return torch.view_as_real(today(*arguments, return_complex=True, **keywords))
 
 
 def _rounded_away(tensor: Tensor) -> Tensor:
@@ -302,6 +324,11 @@ def _softmax(today: Function, input: Tensor, dim: Any = None, **keywords: Any) -
 @mends("pack_padded_sequence")
 def _pack(today: Function, input: Tensor, lengths: Any, *rest: Any, **keywords: Any) -> Any:
     return today(input, [int(each) for each in lengths], *rest, **keywords)
+
+
+@mends("pad_packed_sequence")
+def _pad_pair(today: Function, sequence: Any, *rest: Any, **keywords: Any) -> Any:
+    return today(PackedSequence(*sequence), *rest, **keywords)
 
 
 @mends("pad_packed_sequence", HAS_VARIABLES)

@@ -12,7 +12,7 @@ from torch.nn.modules import batchnorm, conv
 
 from th_compat._old import rules
 from th_compat._old.journal import note
-from th_compat._old.tensors.classes import derive
+from th_compat._old.tensors.classes import derive, replaces
 from th_compat._old.tensors.functions import resample
 from th_compat._old.tensors.kinds import HAS_VARIABLES
 from th_compat._old.tensors.operations import mended
@@ -37,6 +37,21 @@ class _WithoutPaddingMode(_ScaledByInputs):
             note(rules.CONV_ARGUMENTS)
             keywords["padding_mode"] = "zeros"
         super().__init__(*arguments, **keywords)
+
+
+class _Transposed(_ScaledByInputs):
+    def _output_padding(self: Any, input: Tensor, output_size: Any, *rest: Any) -> Any:
+        """It read the layer's stride, padding and kernel by itself."""
+        if len(rest) < 4:
+            note(rules.CONV_ARGUMENTS)
+            sizes = rest or (self.stride, self.padding, self.kernel_size)
+            rest = (*sizes, len(self.kernel_size))
+        return tuple(conv._ConvTransposeNd._output_padding(self, input, output_size, *rest))
+
+
+@replaces(conv._ConvTransposeMixin)
+class _ConvTransposeMixin(_Transposed):
+    """It was no layer by itself, and came before `_ConvNd` among a class's bases."""
 
 
 class _UniformWeight:
@@ -110,6 +125,8 @@ class _Recurrent:
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         if "dropout" in keywords:  # it could be True or False
             keywords["dropout"] = float(keywords["dropout"])
+        for flag in keywords.keys() & {"bias", "batch_first", "bidirectional"}:
+            keywords[flag] = bool(keywords[flag])
         super().__init__(*arguments, **keywords)
 
     def __setstate__(self: Any, state: dict[str, Any]) -> None:
@@ -129,6 +146,6 @@ for _layer in (nn.RNN, nn.LSTM, nn.GRU):
     derive(_layer, _Recurrent)
 for _rank in (1, 2, 3):
     derive(getattr(nn, f"Conv{_rank}d"), _ScaledByInputs)
-    derive(getattr(nn, f"ConvTranspose{_rank}d"), _ScaledByInputs)
+    derive(getattr(nn, f"ConvTranspose{_rank}d"), _Transposed)
     derive(getattr(nn, f"BatchNorm{_rank}d"), _Norm)
     derive(getattr(nn, f"InstanceNorm{_rank}d"), _InstanceNorm)

@@ -55,6 +55,10 @@ def btrifact(A: Tensor, info: Tensor | None = None, pivot: bool = True) -> tuple
     return factors, pivots
 
 
+def btrifact_with_info(A: Tensor, pivot: bool = True) -> Any:
+    return tuple(linalg.lu_factor_ex(A, pivot=pivot))
+
+
 def btrisolve(b: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Any:
     if b.dim() < LU_data.dim():
         return linalg.lu_solve(LU_data, LU_pivots, b.unsqueeze(-1)).squeeze(-1)

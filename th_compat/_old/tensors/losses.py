@@ -100,6 +100,23 @@ def _of_classes(
     return loss
 
 
+@mends("F.margin_ranking_loss")
+def _ranking(
+    today: Function,
+    input1: Tensor,
+    input2: Tensor,
+    target: Tensor,
+    margin: float = 0,
+    *how: Any,
+    **named: Any,
+) -> Any:
+    """Torch 0.3 paired the elements, and 0.4 broadcast them."""
+    if HAS_VARIABLES:
+        input2, target = _like(input1, input2), _like(input1, target)
+    operands = torch.broadcast_tensors(input1, input2, target)  # type: ignore[no-untyped-call]
+    return today(*operands, margin, reduction=reduction_of(*how, **named))
+
+
 def _assert_no_grad(variable: Tensor) -> None:
     assert not variable.requires_grad, "a loss computes no gradient for its target"
 
@@ -139,6 +156,12 @@ class _CallsFunction(_OldFlags):
         return function(input, target, reduction=self.reduction, **options)
 
 
+class _Ranking(_OldFlags):
+    def forward(self: Any, input1: Tensor, input2: Tensor, target: Tensor) -> Any:
+        today = functional.margin_ranking_loss
+        return _ranking(today, input1, input2, target, self.margin, reduction=self.reduction)
+
+
 _FUNCTIONS = {
     "MSELoss": "mse_loss", "L1Loss": "l1_loss", "SmoothL1Loss": "smooth_l1_loss",
     "KLDivLoss": "kl_div", "SoftMarginLoss": "soft_margin_loss", "NLLLoss": "nll_loss",
@@ -147,5 +170,9 @@ _FUNCTIONS = {
 }  # fmt: skip
 for _name, _function in _FUNCTIONS.items():
     derive(getattr(nn, _name), _CallsFunction)._function = _function
-derive(torch.nn.modules.loss._Loss, _OldFlags)
-derive(torch.nn.modules.loss._WeightedLoss, _OldFlags)
+derive(nn.MarginRankingLoss, _Ranking)
+for _name in (
+    "_Loss", "_WeightedLoss", "BCEWithLogitsLoss", "PoissonNLLLoss", "HingeEmbeddingLoss",
+    "CosineEmbeddingLoss", "MultiMarginLoss", "MultiLabelMarginLoss", "TripletMarginLoss",
+):  # fmt: skip
+    derive(getattr(nn.modules.loss, _name), _OldFlags)

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from th_compat._old import journal, rules, settings
 from th_compat._old.journal import note
 from th_compat._old.tensors import gradients, kinds
+from th_compat._old.tensors.indexing import Elements
 from th_compat._old.tensors.kinds import HAS_VARIABLES, VARIABLE
 from th_compat._old.tensors.layers import COUNTER
 from th_compat._old.tensors.operations import Function, is_cuda_device, run_as_variables
@@ -112,6 +113,13 @@ def _add_module(method: Any, name: str, module: Any) -> None:
         method(name, module)
 
 
+def _train(method: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """Any truth value would do."""
+    if method.__func__ is not nn.Module.train:
+        return method(*arguments, **keywords)
+    return method(*map(bool, arguments), **{name: bool(each) for name, each in keywords.items()})
+
+
 def _add_hook(method: Any, hook: Function, **keywords: Any) -> Any:
     return method(gradients.handed_variables(hook), **keywords)
 
@@ -136,6 +144,7 @@ _MODULE_METHODS: dict[str, Function] = {
     "forward": _giving_variables,
     nn.Module.__call__.__name__: _call_by_name,
     "zero_grad": _zero_grad,
+    "train": _train,
     "cuda": _cuda,
 }
 if HAS_VARIABLES:
@@ -148,6 +157,31 @@ if HAS_VARIABLES:
 if settings.current().cpu:
     _MODULE_METHODS |= {"cuda": _stay_on_cpu, "to": _to_cpu}
 _OPTIMIZER_METHODS: dict[str, Function] = {"zero_grad": _zero_grad, "step": _step}
+METHOD_NAMES = frozenset(_MODULE_METHODS | _OPTIMIZER_METHODS)
+
+# These methods of Python's and NumPy's objects read or swap the elements of their argument.
+_TAKE_SEQUENCES = {
+    ("Random", "shuffle"), ("Random", "choice"), ("Random", "sample"), ("RandomState", "shuffle"),
+    ("Counter", "update"),
+}  # fmt: skip
+_NAMES_THAT_TAKE_SEQUENCES = frozenset(name for _, name in _TAKE_SEQUENCES)
+
+
+def _on_elements(method: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    given = (Elements(each) if isinstance(each, Tensor) else each for each in arguments)
+    return method(*given, **keywords)
+
+
+def call_unbound(function: Function, /, *arguments: Any, **keywords: Any) -> Any:
+    if arguments and isinstance(arguments[0], nn.Module | torch.optim.Optimizer):
+        is_method = any(
+            vars(cls).get(name) is function
+            for cls in type(arguments[0]).__mro__
+            for name in (function.__name__, "__call__")
+        )
+        if is_method:
+            return for_method(MethodType(function, arguments[0]))(*arguments[1:], **keywords)
+    return function(*arguments, **keywords)
 
 
 def for_method(method: MethodType) -> Any:
@@ -158,6 +192,8 @@ def for_method(method: MethodType) -> Any:
         mend = _OPTIMIZER_METHODS.get(name)
     elif HAS_VARIABLES and isinstance(owner, torch.distributions.Distribution):
         mend = _of_distribution if name[0] != "_" else None
+    elif HAS_VARIABLES and name in _NAMES_THAT_TAKE_SEQUENCES:
+        mend = _on_elements if (type(owner).__name__, name) in _TAKE_SEQUENCES else None
     else:
         return method
     return method if mend is None or is_own(method.__func__) else functools.partial(mend, method)

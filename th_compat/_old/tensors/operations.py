@@ -28,14 +28,14 @@ _mends: dict[str, list[Function]] = defaultdict(list)
 # These gave a number for a plain tensor, when called with at most so many arguments.
 _GIVE_NUMBERS = {
     **dict.fromkeys(["sum", "mean", "prod", "max", "min", "median", "any", "all", "trace"], 1),
-    **dict.fromkeys(["var", "std"], 1),
-    **dict.fromkeys(["norm", "dot", "matmul"], 2),
+    **dict.fromkeys(["var", "std", "norm", "dot", "matmul"], 2),
     **dict.fromkeys(["dist", "select"], 3),
     **dict.fromkeys(["F.binary_cross_entropy_with_logits", "F.triplet_margin_loss"], 7),
 }
 _TRUTHS = ("any", "all")  # these gave a bool, even for a Variable
 _FOLLOW_FIRST = ("type_as", "view_as", "expand_as", "resize_as_", "getitem", "new")
 _RENAMED_KEYWORDS = {"async": "non_blocking", "means": "mean"}
+_FIRST_KEYWORDS = ("input", "tensor", "tensors", "seq", "sequence", "mat", "tensor1")
 _ON_CPU = settings.current().cpu
 
 
@@ -155,6 +155,8 @@ class Operation:
             if kind == PLAIN:
                 return self._number(self._run(*arguments), arguments)
         is_total = 0 < len(arguments) <= self._most_for_number and "dim" not in keywords
+        if is_total and self._name in ("var", "std"):  # the second was `unbiased`, or `dim`
+            is_total = isinstance(arguments[-1], Tensor | bool)
         if is_total and (
             self._name in _TRUTHS or not kinds.highest_kind((*arguments, *keywords.values()))
         ):
@@ -191,7 +193,7 @@ def _respell(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any,
     if _ON_CPU and (is_cuda_device(keywords.get("device")) or type(keywords.get("device")) is int):
         note(rules.ON_CPU)
         keywords["device"] = "cpu"
-    for name in () if arguments else ("input", "tensor", "tensors", "seq", "sequence"):
+    for name in () if arguments else _FIRST_KEYWORDS:
         if name in keywords:
             return (keywords.pop(name),)
     return arguments
