@@ -315,7 +315,7 @@ def test_a_compiler_that_is_gone_has_a_stand_in(tmp_path, caller, gone):
     }.get(caller, [caller, "-c", " ".join(words)])
     result = th_compat_exec(*command, cwd=tmp_path)
     assert (tmp_path / "a.o").exists(), result.stderr
-    assert f"in place of {gone}, which is gone" in result.stderr
+    assert f"in place of {gone.removeprefix('/usr/bin/')}, which is gone" in result.stderr
 
 
 def test_other_programs_have_no_stand_in():

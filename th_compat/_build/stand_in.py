@@ -42,11 +42,10 @@ def main(log: str, gone: str, *arguments: str) -> None:
     if compiler is None:
         sys.exit(f"th-compat exec: {gone} was not found, nor was a compiler to take its place")
     # Some programs look for a command by trying to run it in each folder of PATH.
-    if folder not in os.get_exec_path() or os.path.basename(compiler) != name:
+    is_on_path = folder in os.get_exec_path() or FOLDER in folder
+    if not is_on_path or os.path.basename(compiler) != name:
         with open(log, "a", encoding="utf-8", errors="replace") as file:
-            file.write(
-                f"ran {compiler} in place of {name if FOLDER in folder else gone}, which is gone\n"
-            )
+            file.write(f"ran {compiler} in place of {name if is_on_path else gone}, which is gone\n")
     os.execv(compiler, [compiler, *arguments])
 
 
