@@ -214,6 +214,7 @@ static void make_extreme(trial *self, int variant) {
 TEST(extreme_values_give_the_same_bits_too) {
   const thx_copy_kernels *best = thx_kernels;
   for (int i = 0; i < 3 * 7 * THX_OP_zeros; i++) {
+    if (!is_tested_here(i / 21)) continue;
     trial trials[2];
     thx_status status[2];
     for (int portable = 0; portable < 2; portable++) {
