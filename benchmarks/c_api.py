@@ -9,7 +9,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from ctypes import c_double, c_int, c_long, c_uint, c_void_p
+from ctypes import c_char_p, c_double, c_int, c_long, c_uint, c_void_p
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
