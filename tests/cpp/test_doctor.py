@@ -129,6 +129,20 @@ def test_a_library_that_cmake_builds_first(doctor):
     ]
 
 
+@pytest.mark.parametrize(
+    "name", ['f"{module}.{name}"', '"{}.{}".format(module, name)', 'module + "." + name']
+)
+def test_extensions_that_a_helper_makes_have_their_names(doctor, name):
+    setup = (
+        "from torch.utils.cpp_extension import CppExtension\n"
+        f"def make(name, module): return CppExtension(name={name}, sources=['m.cpp'])\n"
+        "setup(ext_modules=[make('nms', 'ops'), make(module='ops.roi', name='align'),\n"
+        "                   make(unknown, 'ops')])\n"
+    )
+    report = doctor({"setup.py": setup, "m.cpp": ""})
+    assert set(commands(report)) == {"ops.nms", "ops.roi.align", "ops.?"}
+
+
 def test_other_functions_called_load_are_no_extensions(doctor):
     program = "from json import load\nfrom torch.utils.cpp_extension import CUDA_HOME\nload(f)\n"
     assert not doctor({"main.py": program})["extensions"]

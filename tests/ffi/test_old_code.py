@@ -126,7 +126,7 @@ def test_what_only_old_torch_or_a_cuda_build_had_is_left_out(project):
     result = project.build(
         extra_objects=["src/roi.cu.o", "src/other.o", "/gone/torch/lib/libATen.so.1"],
         include_dirs=["/gone/torch/lib/include"],
-        libraries=["ATen", "TH", "caffe2"],
+        libraries=["ATen", "TH", "caffe2", "Threads::Threads"],
         extra_link_args=["-lTHC"],
     )
     assert "roi.cu.o is left out" in result.stderr

@@ -23,6 +23,11 @@ _RUNTIMES = {
 }
 
 
+def _library_name(name: str) -> str:
+    """Where CMake once listed a library, it may now list a target, which old scripts pass on."""
+    return "pthread" if name == "Threads::Threads" else name.removeprefix("CUDA::")
+
+
 def _is_torch_library(argument: str) -> bool:
     name = os.path.basename(argument)
     pattern = rf"-l{_TORCH_LIBRARY}|lib{_TORCH_LIBRARY}\.so[.\d]*"
@@ -39,6 +44,7 @@ class Link:
     flags: list[str]
 
     def repair(self, with_cuda: bool, scratch: Path, preprocessor_flags: Sequence[str]) -> None:
+        self.libraries = [_library_name(name) for name in self.libraries]
         self._drop_torch_libraries()
         self.objects = [path for path in self.objects if not cuda_toolkit.is_archive(path)]
         if not with_cuda:

@@ -43,6 +43,9 @@ _QUOTED_WORD = re.compile(r'(?:"(?:\\.|[^"\\])*"|\\.|\S)+')
 _BEFORE, _AFTER = "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"
 _IN_FILE = "file"
 _MOST_OPTIONS_FILES = 100  # one may name itself
+_PTX_MASK = "_TH_COMPAT_PTX_MASK"  # while it is set, preload.c sends ptxas here too
+_REFUSED_PTX = b"without '.sync' is not supported"
+_OLD_PTX = re.compile(r"(@!?[%\w]+\s+)?(?<![\w.%$])(shfl|vote)\.(?!sync)([\w.]+\s[^;{}]*);")
 
 
 class Settings(NamedTuple):
@@ -237,6 +240,27 @@ def _render(options: list[Option], folder: str) -> tuple[list[str], dict[str, st
     return arguments, variables
 
 
+def with_sync(ptx: str, mask: str) -> str:
+    """Give each old shuffle and vote the mask that thx_removed_cuda.h gives to the C++ ones."""
+    fill = f"mov.b32 thx_mask, {mask}" if mask else "activemask.b32 thx_mask"
+    return _OLD_PTX.sub(rf"{{ .reg .b32 thx_mask; {fill}; \1\2.sync.\3, thx_mask; }}", ptx)
+
+
+def _chosen_mask(options: list[Option]) -> str:
+    words = " ".join(word for option in options for word in option.words)
+    masks = re.findall(r"(?:-D|\b)THX_WARP_MASK=(0[xX][\da-fA-F]+|\d+)", words)
+    return masks[-1] if masks else ""
+
+
+def _assemble(ptxas: str, arguments: Sequence[str]) -> None:
+    """Mend nvcc's own temporary files in place, as it also embeds them for later GPUs."""
+    mask = os.environ.pop(_PTX_MASK)
+    for path in map(Path, arguments):
+        if path.suffix == ".ptx" and path.is_relative_to(os.environ["TMPDIR"]):
+            path.write_text(with_sync(path.read_text("latin-1"), mask), "latin-1")
+    os.execv(ptxas, [ptxas, *arguments])
+
+
 def inspect(nvcc: str) -> Compiler:
     def ask(option: str) -> str:
         environment = {**os.environ, _BEFORE: "", _AFTER: ""}
@@ -265,13 +289,18 @@ def _compile(nvcc: str, arguments: Sequence[str], settings: Settings) -> tuple[i
         return result.returncode if result.returncode >= 0 else 128 - result.returncode
 
     failures = []
-    for attempt in attempts(read_options(arguments, os.environ), inspect(nvcc), settings):
+    for options, changes in attempts(read_options(arguments, os.environ), inspect(nvcc), settings):
         with tempfile.TemporaryDirectory() as folder:
-            result = run(*_render(attempt.options, folder))
+            words, variables = _render(options, folder)
+            result = run(words, variables)
+            if result.returncode > 0 and _REFUSED_PTX in result.stderr:
+                variables |= {_PTX_MASK: _chosen_mask(options), "TMPDIR": folder}
+                result = run(words, variables)
+                changes.append("added .sync to the shuffles and votes in inline PTX")
         # After -run, the status may be the program's.
         if result.returncode <= 0 or {"-run", "--run"} & set(arguments):
-            return show(result), attempt.changes
-        failures.append((result, attempt.changes))
+            return show(result), changes
+        failures.append((result, changes))
     if (plain := run(arguments, {"CPATH": settings.own_cpath})).returncode == 0:
         return show(plain), ["left a command as it was, as only that worked"]
     # The wrong standard adds errors of its own, which would bury the real one.
@@ -280,6 +309,8 @@ def _compile(nvcc: str, arguments: Sequence[str], settings: Settings) -> tuple[i
 
 
 def main(settings_json: str, nvcc: str, *arguments: str) -> int:
+    if os.path.basename(nvcc) == "ptxas":
+        _assemble(nvcc, arguments)
     settings = Settings(*json.loads(settings_json))
     os.environ["_TH_COMPAT_IN_WRAPPER"] = "1"  # preload.c now lets nvcc run
     if not arguments or any(map(_QUERIES.fullmatch, arguments)):

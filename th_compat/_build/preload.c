@@ -1,6 +1,6 @@
 /* Preloaded into every process under `th-compat exec`. It has two jobs that a folder on PATH cannot
  * do, because old scripts call compilers by their full paths:
- * - A process that is nvcc turns into the wrapper, nvcc.py.
+ * - A process that is nvcc turns into the wrapper, nvcc.py. So does ptxas, if the wrapper asks.
  * - Running a compiler that does not exist runs stand_in.py. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -74,10 +74,13 @@ __attribute__((constructor)) static void divert_nvcc(int argc, char **argv) {
   find_next();
   char program[PATH_MAX];
   ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
-  if (getenv("_TH_COMPAT_IN_WRAPPER") || length <= 0 || argc < 1) return;
+  if (length <= 0 || argc < 1) return;
   program[length] = '\0';
   const char *name = strrchr(program, '/');
-  if (!name || strcmp(name, "/nvcc") != 0) return;
+  if (!name) return;
+  int is_nvcc = strcmp(name, "/nvcc") == 0 && !getenv("_TH_COMPAT_IN_WRAPPER");
+  int is_ptxas = strcmp(name, "/ptxas") == 0 && getenv("_TH_COMPAT_PTX_MASK");
+  if (!is_nvcc && !is_ptxas) return;
   divert(NVCC_WRAPPER, program, argv, environ);
   perror("th-compat exec: cannot run the nvcc wrapper");
   _exit(126);

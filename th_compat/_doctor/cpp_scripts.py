@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
 from th_compat._doctor import build_script
@@ -41,9 +41,41 @@ def _spellings(nodes: list[ast.AST]) -> dict[str, str]:
     return spellings
 
 
-def _name(call: ast.Call) -> str:
-    given = [*call.args[:1], *(each.value for each in call.keywords if each.arg == "name")]
-    return str(given[0].value) if given and isinstance(given[0], ast.Constant) else "?"
+def _text(node: ast.AST | None, variables: Mapping[str, ast.expr]) -> str:
+    """Return the string that an expression makes, with ? for each part that is not known."""
+    match node:
+        case ast.Constant(value):
+            return str(value)
+        case ast.Name(name):
+            return _text(variables.get(name), {})
+        case ast.FormattedValue(value):
+            return _text(value, variables)
+        case ast.JoinedStr(parts):
+            return "".join(_text(part, variables) for part in parts)
+        case ast.BinOp(left, ast.Add(), right):
+            return _text(left, variables) + _text(right, variables)
+        case ast.Call(ast.Attribute(ast.Constant(str(form)), "format"), parts):
+            texts = (_text(part, variables) for part in parts)
+            return re.sub(r"\{\}", lambda _: next(texts, "?"), form)
+    return "?"
+
+
+def _names(call: ast.Call, nodes: list[ast.AST]) -> dict[str, int]:
+    """Return the names that `call` builds, with their lines. Many scripts have it in a helper."""
+    keywords = (each.value for each in call.keywords if each.arg == "name")
+    given = next(iter([*call.args[:1], *keywords]), None)
+    if "?" not in (name := _text(given, {})):
+        return {name: call.lineno}
+    names = {}
+    for helper in nodes:
+        if isinstance(helper, ast.FunctionDef) and call in ast.walk(helper):
+            parameters = [each.arg for each in helper.args.args]
+            for use in nodes:
+                if isinstance(use, ast.Call) and dotted(use.func) == helper.name:
+                    variables = dict(zip(parameters, use.args, strict=False))
+                    variables |= {each.arg: each.value for each in use.keywords if each.arg}
+                    names[_text(given, variables)] = use.lineno
+    return names or {name: call.lineno}
 
 
 def _strings(node: ast.AST) -> set[str]:
@@ -137,7 +169,8 @@ def _examine_script(project: Project, path: PurePosixPath, module: ast.Module) -
     script = _read(project.tree, path, module, used)
     commands = _commands(project, script, used)
     yield from (each for each in script.missing if _SOURCE.search(each.detail))
-    for name, line in {_name(call): call.lineno for call in calls}.items():
+    lines = {name: line for call in calls for name, line in _names(call, nodes).items()}
+    for name, line in lines.items():
         yield Extension(name, path, line, script.cpu_files, script.cuda_files, commands, True)
     program = Command(
         "To run a program that compiles as it starts", "th-compat exec python PROGRAM"
