@@ -376,6 +376,26 @@ def test_cmake_takes_a_project_for_version_2(tmp_path):
     assert result.returncode == 0, result.stderr
 
 
+@pytest.mark.skipif(shutil.which("cmake") is None, reason="needs CMake")
+@pytest.mark.parametrize("can_keep", [True, False])
+def test_cmake_finds_a_library_that_only_a_wheel_has(tmp_path, can_keep):
+    for name in ("toolkit/include/cuda_runtime.h", "nvidia/curand/lib/libcurand.so.10"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    text = "project(old NONE)\nfind_library(RAND curand)\nfile(WRITE found ${RAND})\n"
+    write(tmp_path, {"CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\n" + text})
+    environment = {
+        **os.environ,
+        "CUDA_HOME": str(tmp_path / "toolkit"),
+        "PYTHONPATH": str(tmp_path),
+        "XDG_CACHE_HOME": str(tmp_path / "cache") if can_keep else "/dev/null/none",
+    }
+    result = th_compat_exec("cmake", "-B", "build", cwd=tmp_path, env=environment)
+    found = (tmp_path / "found").read_text()
+    assert found.endswith("/libcurand.so"), result.stderr
+    assert os.path.exists(found) == can_keep  # a later `make` needs it
+
+
 @pytest.mark.parametrize("command", [["bash", "make.sh"], ["./make.sh"]])
 def test_a_script_saved_on_windows(tmp_path, command):
     write(tmp_path, {"make.sh": '\ufeff#!/bin/bash\r\ncd ..\r\necho "$0" "$1" $PWD\r\n'})

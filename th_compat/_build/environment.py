@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import hashlib
 import json
 import os
 import re
@@ -12,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,6 +64,29 @@ def _append(
     environment[variable] = separator.join(filter(None, entries))
 
 
+def _library_links(scratch: Path) -> Path:
+    """Return a folder with libcufft.so and its kin, as NVIDIA's wheels have only libcufft.so.12.
+
+    CMake remembers where it found a library, so the folder outlives the command if it can.
+    """
+    found = {f"lib{name}.so": cuda_toolkit.find_library(name) for name in cuda_toolkit.LIBRARIES}
+
+    def fill(folder: Path) -> Path:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, library in found.items():
+            if library and not (folder / name).is_symlink():
+                with suppress(FileExistsError):  # another build has just made it
+                    (folder / name).symlink_to(library)
+        return folder
+
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    key = hashlib.sha256(ascii(found).encode()).hexdigest()[:16]
+    try:
+        return fill(Path(cache, "th_compat", f"cuda-{key}").absolute())
+    except OSError:
+        return fill(scratch)
+
+
 def _add_toolkit(environment: dict[str, str], scratch: Path) -> Iterator[str]:
     root = cuda_toolkit.find_root()
     if root is None:
@@ -73,11 +97,9 @@ def _add_toolkit(environment: dict[str, str], scratch: Path) -> Iterator[str]:
     _append(environment, "PATH", home / "bin")
     # Not C_INCLUDE_PATH, which would move a script's own -I of these folders to the end.
     _append(environment, "CPATH", *cuda_toolkit.include_dirs())
-    # -lcufft needs a libcufft.so, and NVIDIA's wheels have only libcufft.so.12.
-    for name in cuda_toolkit.LIBRARIES:
-        if library := cuda_toolkit.find_library(name):
-            (scratch / f"lib{name}.so").symlink_to(library)
-    _append(environment, "LIBRARY_PATH", scratch)
+    links = _library_links(scratch)
+    _append(environment, "LIBRARY_PATH", links)
+    _append(environment, "CMAKE_LIBRARY_PATH", links)
     yield f"put the CUDA toolkit in {home} on the search paths"
 
 
