@@ -31,6 +31,7 @@ USUAL = {
     "F.margin_ranking_loss(V(N(2, 1)), V(R(2, 1)), V(T([1, -1])), 2)": (
         "F.margin_ranking_loss(V(N(2)), V(R(2)), V(T([1, -1])), 2)"
     ),
+    "p = nn.Parameter(R(2)); Scale(2)(p), p": "p = nn.Parameter(R(2)); p * 2, p",
     "nn.BCEWithLogitsLoss().size_average": "nn.BCELoss().size_average",
     "nn.GRU(1, 1, batch_first=1).batch_first": "nn.GRU(1, 1, batch_first=True).batch_first",
     "list(torch.utils.data.sampler.SubsetRandomSampler(L([1])))": "list(L([1]))",
