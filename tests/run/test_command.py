@@ -100,6 +100,9 @@ def test_whose_files_are_old(program):
         ("V(x)", "torch 0.3, because lib/model.py:2 has torch.autograd.Variable(_)"),
         ("V(x, volatile=True); torch.no_grad()", "torch 0.4, because lib/model.py:2 has torch.no_"),
         ("V(x).item()", "torch 0.4, because lib/model.py:2 has"),
+        ("V(x, volatile=True); x.prod().item()", "torch 0.4, because lib/model.py:2 has x.prod()"),
+        ("a.data[0]; loss.item()", "torch 0.4, because lib/model.py:2 has loss.item()"),
+        ("V(x, volatile=True); table.item()", "torch 0.3, because lib/model.py:2 has"),
         ("pass", "torch 0.4, because nothing in it needs 0.3"),
     ],
 )

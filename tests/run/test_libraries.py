@@ -22,6 +22,22 @@ def test_numpy(program):
     ]
 
 
+def test_arguments_that_numpy_took(program):
+    """The lines are those of NumPy 1.14."""
+    source = """
+        import numpy as np
+        ragged = [np.ones(1), np.ones(2)]
+        print(np.array(ragged).dtype, np.asarray([[1], []]).shape, np.array([1], copy=False))
+        print(np.vstack(each[:1] for each in ragged).shape, np.stack({1: [2]}.values(), 1))
+        print(np.linspace(0, 1, 3.0).tolist(), np.mat([1]).shape, np.lib.pad([1], 1, "edge"))
+    """
+    assert program.lines(source) == [
+        "object (2,) [1]",
+        "(2, 1) [[2]]",
+        "[0.0, 0.5, 1.0] (1, 1) [1 1 1]",
+    ]
+
+
 class Printing:
     def __reduce__(self):
         return print, ("code ran",)

@@ -119,14 +119,16 @@ REMOVED_NAME = _rule(
 
 NUMPY_NAMES = _rule(
     "numpy_names", "NumPy 1.24 and 2.0",
-    "`np.float`, `np.int`, `np.Inf`, `np.asscalar`, binary `np.fromstring` and others existed.",
+    "`np.float`, `np.int`, `np.Inf`, `np.asscalar`, binary `np.fromstring` and others existed. "
+    "`np.array` took rows of several lengths.",
     r"\.tostring\(",
     aliases={
         **_moved("numpy", "builtins", "float int object str complex unicode=str"),
         **_moved("numpy", "numpy", "bool8=bool_ float_=float64 complex_=complex128 int0=intp "
                  "string_=bytes_ unicode_=str_ Inf=inf Infinity=inf infty=inf PINF=inf NaN=nan "
                  "NAN=nan product=prod cumproduct=cumprod alltrue=all sometrue=any round_=round "
-                 "row_stack=vstack rank=ndim"),
+                 "row_stack=vstack rank=ndim mat=asmatrix"),
+        **_moved("numpy.lib", "numpy", "pad"),
         **_moved("numpy", ".stand_ins.arrays", "asscalar asfarray fromstring in1d trapz NINF"),
         "numpy.math": "math:",
     },

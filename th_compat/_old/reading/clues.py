@@ -25,6 +25,7 @@ _PATTERNS = {
     r"\.(requires_grad_|new_zeros|new_ones|new_full|new_tensor|to)\(|"
     r"^torch\.nn\.(functional\.interpolate|init\.\w+_|utils\.clip_grad_norm_|[GL]\w+Norm)$|"
     r"^torch\.[\w.]*\(.*\b(reduction|align_corners|dtype|device)=|non_blocking=|"
+    r"^(?!.*numpy).*(loss\w*|\.data|\.(cpu|sum|mean|prod|norm)\(\))\.item\(\)$|"
     r"torch\.utils\.cpp_extension",
     "item": r"^(?!numpy\.).*\.item\(\)$",
     "torch_0.3": r"\.data(\.cpu\(\))?(\.numpy\(\))?\[0\]$|^[\w.]+\(.*\bvolatile=",

@@ -31,7 +31,8 @@ def _first(files: Mapping[str, Summary], *kinds: str) -> str:
 
 def infer_era(files: Mapping[str, Summary]) -> tuple[str, str]:
     """Return the era of torch, and the reason."""
-    # NumPy had `.item()` before torch did, so it counts for less than `loss.data[0]`.
+    # NumPy had `.item()` before torch did, so where it may be an array's it counts for less
+    # than `loss.data[0]`.
     for era, kind in (("0.4", "torch_0.4"), ("0.3", "torch_0.3"), ("0.4", "item")):
         if reason := _first(files, kind):
             return era, reason

@@ -22,7 +22,7 @@ REPLACED = {
         ("importlib", "running.views", "import_module"),
         ("importlib.util", "running.loading", "spec_from_file_location"),
         ("math", "stand_ins.python2", "floor ceil"),
-        ("numpy", "stand_ins.arrays", "load"),
+        ("numpy", "stand_ins.arrays", "load array asarray stack hstack vstack linspace"),
         ("pickle", "stand_ins.pickles", "load loads"),
         ("torchvision.transforms", "stand_ins.vision", "Normalize"),
         ("torchvision.utils", "stand_ins.vision", "make_grid save_image"),

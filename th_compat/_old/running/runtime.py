@@ -177,12 +177,18 @@ def _passing_function(function: Any) -> Callable[..., Any]:
         if function is functools.partial:
             # A partial may be pickled, and a substitute for a builtin cannot be.
             is_builtin = _substitutes.get(first) if type(first) in _BUILTIN_TYPES else None
+            if is_builtin and first in _OPERATOR_FUNCTIONS:
+                return function(_call_later, first, *rest, **keywords)
             return function(first if is_builtin else call(first), *rest, **keywords)
         if function is functools.reduce:
             return function(call(first), *map(each, rest[:1]), *rest[1:], **keywords)
         return function(call(first), *map(each, rest), **keywords)
 
     return substitute
+
+
+def _call_later(function: Any, *arguments: Any) -> Any:
+    return call(function)(*arguments)
 
 
 def _sum(values: Iterable[Any], start: Any = 0) -> Any:

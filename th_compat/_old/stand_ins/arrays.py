@@ -1,10 +1,11 @@
-"""NumPy's removed functions, and `np.load` of files that hold objects."""
+"""NumPy's removed functions and arguments, and `np.load` of files that hold objects."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import zipfile
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,49 @@ def fromstring(string: Any, dtype: Any = float, count: int = -1, sep: str = "") 
         return np.fromstring(string, dtype, count, sep=sep)
     data = string.encode("latin-1") if isinstance(string, str) else string
     return np.frombuffer(data, dtype, count).copy()
+
+
+def _allowing_ragged(convert: Any, values: Any, dtype: Any, *rest: Any, **keywords: Any) -> Any:
+    """Rows of several lengths gave an array of objects."""
+    try:
+        return convert(values, dtype, *rest, **keywords)
+    except ValueError as error:
+        if dtype is not None or "inhomogeneous" not in str(error):
+            raise
+    note(rules.NUMPY_NAMES)
+    return convert(values, object, *rest, **keywords)
+
+
+def array(object: Any, dtype: Any = None, **keywords: Any) -> Any:
+    if not keywords.get("copy", True):  # which asked to avoid a copy, and now forbids one
+        keywords["copy"] = None if np.lib.NumpyVersion(np.__version__) >= "2.0.0" else False
+    return _allowing_ragged(np.array, object, dtype, **keywords)
+
+
+def asarray(a: Any, dtype: Any = None, *rest: Any, **keywords: Any) -> Any:
+    return _allowing_ragged(np.asarray, a, dtype, *rest, **keywords)
+
+
+def _listed(arrays: Any) -> Any:
+    """A generator or a dictionary's values would do."""
+    return arrays if isinstance(arrays, Sequence | np.ndarray) else list(arrays)
+
+
+def stack(arrays: Any, *rest: Any, **keywords: Any) -> Any:
+    return np.stack(_listed(arrays), *rest, **keywords)
+
+
+def hstack(tup: Any, **keywords: Any) -> Any:
+    return np.hstack(_listed(tup), **keywords)
+
+
+def vstack(tup: Any, **keywords: Any) -> Any:
+    return np.vstack(_listed(tup), **keywords)
+
+
+def linspace(start: Any, stop: Any, num: Any = 50, *rest: Any, **keywords: Any) -> Any:
+    """The count could be a float."""
+    return np.linspace(start, stop, int(num), *rest, **keywords)
 
 
 def _objects_in(stream: Any) -> Any:
