@@ -14,13 +14,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from libraries import PEER, open_library
 from timing import OURS, Table, race
 
 import th_compat
 from th_compat import _paths
 
-PEER = "Torch7"
-TYPES = ("Byte", "Char", "Short", "Int", "Long", "Float", "Double")
 # The element types and the sides of the matrices that the math rows run on.
 MATH_TABLES = [(real, side) for real in ("Float", "Int") for side in (4, 32, 256)]
 MATH_FLAGS = {"Float": ["-Dreal=float", "-DFLOATING"], "Int": ["-Dreal=int"]}
@@ -63,20 +62,14 @@ def names_in(driver: ctypes.CDLL, kind: str) -> list[str]:
 
 
 class Library:
-    """One libTH, whose symbols are kept apart from the other's."""
+    """One libTH, bound to the driver."""
 
     def __init__(self, path: Path, driver: ctypes.CDLL) -> None:
-        self.dll = ctypes.CDLL(str(path.resolve()), mode=os.RTLD_LOCAL | os.RTLD_DEEPBIND)
+        self.dll = open_library(path)
         self.table = driver.bind_library(c_void_p(self.dll._handle))
         if not self.table:
             raise SystemExit(f"{path} lacks part of the THFloatTensor API")
-        self.dll.THSetNumThreads(1)
         self.index_base = 0 if hasattr(self.dll, "thx_pcall") else 1
-        # Torch7's vector kernels are off until this is called, as Lua does when it starts.
-        for real in TYPES:
-            self.dll[f"TH{real}Vector_vectorDispatchInit"]()
-        if hasattr(self.dll, "openblas_set_num_threads"):
-            self.dll.openblas_set_num_threads(1)
 
 
 class CApi:

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from libraries import PEER, open_library
 from timing import OURS, Table, race, statements
 
 import th_compat
 
-PEER = "Torch7"
 Array = np.typing.NDArray[Any]
 Work = tuple[Callable[[], object], Callable[[], Array]]
 """What to time, and how to get its result."""
@@ -55,13 +55,10 @@ FILE_ELEMENTS = 20_000
 
 
 class Library:
-    """One libTH, whose symbols are kept apart from the other's."""
+    """One libTH, called through ctypes."""
 
     def __init__(self, path: Path) -> None:
-        self.dll = ctypes.CDLL(str(path.resolve()), mode=os.RTLD_LOCAL | os.RTLD_DEEPBIND)
-        self.dll.THSetNumThreads(1)
-        for kind in ELEMENTS:
-            self.dll[f"TH{kind}Vector_vectorDispatchInit"]()
+        self.dll = open_library(path)
 
     def pointer(self, function: str, *arguments: object) -> c_void_p:
         call = self.dll[function]
