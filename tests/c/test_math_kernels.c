@@ -233,6 +233,7 @@ TEST(extreme_values_give_the_same_bits_too) {
 /* THC has math for Half. */
 TEST(half_agrees_with_float) {
   for (thx_op op = 0; op < THX_OP_random; op++) {
+    if (!is_tested_here(op)) continue;
     trial floats, halves;
     prepare(&floats, op, THX_DTYPE_Float, THX_DEVICE_CPU, FRESH);
     prepare(&halves, op, THX_DTYPE_Half, THX_DEVICE_CPU, FRESH);

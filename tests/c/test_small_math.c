@@ -65,6 +65,16 @@ static void add_factors(scene *self, int variant, const int64_t *size) {
                                   variant == THX_OUTER ? &n : (int64_t[]){k, n});
 }
 
+static void add_selection(scene *self, int rank, const int64_t *size) {
+  thx_request *request = &self->request;
+  int64_t count = 1 + below(self, 6), result[] = {size[0], size[1], size[2]};
+  result[request->dim % rank] = count;
+  request->from_one = below(self, 2);
+  request->outputs[0] = add_tensor(self, 'T', rank, result);
+  request->inputs[0] = add_tensor(self, 'L', 1, &count);
+  request->inputs[1] = add_tensor(self, 'T', rank, size);
+}
+
 static void add_tensors(scene *self, const thx_operation *entry, int rank, const int64_t *size) {
   thx_request *request = &self->request;
   thx_geometry result;
@@ -109,6 +119,8 @@ static void scene_init(scene *self, thx_op op, unsigned seed) {
   }
   if (entry->run == thx_math_product) {
     add_factors(self, entry->variant, size);
+  } else if (op == THX_OP_indexSelect) {
+    add_selection(self, rank, size);
   } else {
     add_tensors(self, entry, rank, size);
   }
@@ -150,13 +162,13 @@ static bool compare_paths(thx_op op, unsigned seed) {
 TEST(both_paths_give_the_same_bits) {
   static const thx_op ops[] = {
 #define OP(name) THX_OP_##name
-      OP(abs),    OP(cadd),   OP(addcdiv), OP(div),      OP(cfmod),     OP(pow),
-      OP(tpow),   OP(lshift), OP(clamp),   OP(lerp),     OP(gtValue),   OP(eqTensorT),
-      OP(equal),  OP(sumall), OP(maxall),  OP(stdall),   OP(normall),   OP(dot),
-      OP(trace),  OP(sum),    OP(mean),    OP(min),      OP(var),       OP(norm),
-      OP(cumsum), OP(sort),   OP(topk),    OP(kthvalue), OP(median),    OP(addmm),
-      OP(addmv),  OP(addr),   OP(random),  OP(uniform),  OP(bernoulli), OP(maskedFill),
-      OP(cat),    OP(tril),   OP(triu),    OP(diag)};
+      OP(abs),    OP(cadd),   OP(addcdiv), OP(div),      OP(cfmod),      OP(pow),
+      OP(tpow),   OP(lshift), OP(clamp),   OP(lerp),     OP(gtValue),    OP(eqTensorT),
+      OP(equal),  OP(sumall), OP(maxall),  OP(stdall),   OP(normall),    OP(dot),
+      OP(trace),  OP(sum),    OP(mean),    OP(min),      OP(var),        OP(norm),
+      OP(cumsum), OP(sort),   OP(topk),    OP(kthvalue), OP(median),     OP(addmm),
+      OP(addmv),  OP(addr),   OP(random),  OP(uniform),  OP(bernoulli),  OP(maskedFill),
+      OP(cat),    OP(tril),   OP(triu),    OP(diag),     OP(indexSelect)};
   THFloatTensor *one = OWN(THFloatTensor_newWithSize2d(1, 1));
   THFloatTensor_fill(one, 1);
   THFloatTensor_addmm(one, 1, one, 1, one, one); /* looks for a BLAS */

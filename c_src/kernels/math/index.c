@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "kernels/math/formulas.h"
-#include "kernels/math/implementations.h"
+#include "kernels/math/plain.h"
 
 /* The inputs, and the operands of the loop. */
 enum { INDEX, SOURCE };
@@ -211,11 +211,44 @@ static void write_along(thx_call *call, const thx_operand *index) {
                  call->input_count > SOURCE ? &call->in[SOURCE] : &repeated);
 }
 
+THX_ALWAYS_INLINE void select_slices(const thx_plain *in, const int64_t *indices, int64_t count,
+                                     int64_t base, char *out, size_t width) {
+  for (int64_t plane = 0; plane < in->outer; plane++) {
+    const char *slices = in->data + plane * in->length * width;
+    for (int64_t i = 0; i < count; i++, out += width) {
+      memcpy(out, slices + (indices[i] - base) * width, width);
+    }
+  }
+}
+
+bool thx_plain_select(const thx_plain *in, const int64_t *indices, int64_t count, int64_t base,
+                      char *out) {
+  for (int64_t i = 0; i < count; i++) {
+    if ((uint64_t)indices[i] - (uint64_t)base >= (uint64_t)in->length) return false;
+  }
+  size_t width = (size_t)(in->inner * thx_element_size(in->dtype));
+  if (width == 4) { /* a constant width needs no call of memcpy */
+    select_slices(in, indices, count, base, out, 4);
+  } else if (width == 8) {
+    select_slices(in, indices, count, base, out, 8);
+  } else {
+    select_slices(in, indices, count, base, out, width);
+  }
+  return true;
+}
+
 thx_status thx_math_index_select(thx_call *call) {
   int dim = call->request->dim;
   thx_operand *in = call->in, index;
   THX_TRY(check_vector(&in[INDEX], &in[SOURCE], call->request));
   THX_TRY(thx_call_output_along(call, &in[SOURCE], dim, in[INDEX].numel));
+  thx_plain source;
+  if (thx_plain_of(&source, &in[SOURCE], dim) && thx_view_is_flat(&in[INDEX]) &&
+      thx_view_is_flat(&call->out[0]) &&
+      thx_plain_select(&source, (const int64_t *)in[INDEX].data, in[INDEX].numel,
+                       call->request->from_one, call->out[0].data)) {
+    return THX_OK;
+  }
   view_spread(&index, &in[INDEX], &in[SOURCE], dim);
   transfer_along(TAKE, &index, &in[SOURCE], call->request, &call->out[0]);
   return THX_OK;

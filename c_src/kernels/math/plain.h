@@ -44,6 +44,11 @@ bool thx_plain_scan(const thx_plain *in, thx_reduction reduction, char *out);
 /* tril or triu of a matrix whose rows are the lines. `out` may be the input. */
 void thx_plain_triangle(const thx_plain *in, int variant, int64_t k, char *out);
 
+/* Copies the slices that `count` indices choose along the lines. `base` is the first one's index.
+ */
+bool thx_plain_select(const thx_plain *in, const int64_t *indices, int64_t count, int64_t base,
+                      char *out);
+
 /* Which part of each sorted line an operation wants. */
 typedef struct {
   int64_t first, count;

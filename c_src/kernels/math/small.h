@@ -18,7 +18,8 @@ enum { THX_SMALL_LIMIT = 1 << 14 };
 typedef bool thx_small_function(const thx_request *request, int variant, thx_wide *answer);
 thx_small_function thx_small_map, thx_small_equal, thx_small_reduce, thx_small_reduce_all,
     thx_small_trace, thx_small_scan, thx_small_order, thx_small_product, thx_small_draw,
-    thx_small_masked_update, thx_small_cat, thx_small_triangle, thx_small_diag;
+    thx_small_masked_update, thx_small_cat, thx_small_triangle, thx_small_diag,
+    thx_small_index_select;
 
 /* The families that have a short path, for the table of operations. */
 // clang-format off
@@ -35,6 +36,7 @@ thx_small_function thx_small_map, thx_small_equal, thx_small_reduce, thx_small_r
 #define THX_SMALL_cat ,
 #define THX_SMALL_triangle ,
 #define THX_SMALL_diag ,
+#define THX_SMALL_index_select ,
 // clang-format on
 
 /* Says whether it ran the request. */

@@ -81,6 +81,24 @@ bool thx_small_cat(const thx_request *request, int variant, thx_wide *answer) {
   return true;
 }
 
+bool thx_small_index_select(const thx_request *request, int variant, thx_wide *answer) {
+  const thx_tensor *indices = request->inputs[0], *source = request->inputs[1];
+  const thx_tensor *result = request->outputs[0];
+  int dim = request->dim;
+  thx_small index, in, out;
+  (void)variant, (void)answer;
+  if (!thx_small_open(&index, indices, THX_DTYPE_Long) || indices->nDimension != 1 ||
+      !thx_small_open(&in, source, request->dtype) || dim < 0 || dim >= source->nDimension ||
+      !thx_small_open(&out, result, request->dtype) ||
+      !thx_small_sizes_agree(result, source, dim) || result->size[dim] != index.numel ||
+      !thx_small_are_apart(&out, &in) || !thx_small_are_apart(&out, &index)) {
+    return false;
+  }
+  thx_plain lines = thx_plain_along(in.data, request->dtype, source->nDimension, source->size, dim);
+  return thx_plain_select(&lines, (const int64_t *)index.data, index.numel, request->from_one,
+                          out.data);
+}
+
 bool thx_small_triangle(const thx_request *request, int variant, thx_wide *answer) {
   const thx_tensor *matrix = request->inputs[0];
   thx_small in, out;
