@@ -85,10 +85,20 @@ void py_argument_close(py_argument *self) {
 
 /* ---- During the call ---- */
 
+THX_ALWAYS_INLINE uint64_t digest_samples(const char *first, int64_t count, int64_t size) {
+  enum { SAMPLES = 32 };
+  uint64_t digest = 0;
+  for (int64_t i = 0, step = count / SAMPLES | 1; i < count; i += step) {
+    uint64_t value = 0;
+    memcpy(&value, first + i * size, thx_min(size, 8));
+    digest = (digest ^ digest >> 29 ^ value) * 0x9E3779B97F4A7C15u;
+  }
+  return digest;
+}
+
 /* Digests a few evenly spaced elements of a contiguous tensor on the cpu. If the digest changes, C
  * has written to the tensor. Reading them all would make a call as slow as a copy. */
 static uint64_t fingerprint(const py_argument *self) {
-  enum { SAMPLES = 32 };
   const thx_storage *storage = self->storage;
   if (!self->loan || !self->tensor || storage->device != THX_DEVICE_CPU) return 0;
   int64_t count = 1, size = thx_element_size(storage->dtype);
@@ -97,14 +107,7 @@ static uint64_t fingerprint(const py_argument *self) {
   }
   if (count == 0 || self->offset + count > storage->size) return 0;
   const char *first = (char *)storage->data + self->offset * size;
-  uint64_t digest = 0;
-  for (int64_t i = 0, step = count / SAMPLES | 1; i < count; i += step) {
-    uint64_t value = 0;
-    size == 4 ? memcpy(&value, first + i * 4, 4)
-              : memcpy(&value, first + i * size, thx_min(size, 8));
-    digest = (digest ^ digest >> 29 ^ value) * 0x9E3779B97F4A7C15u;
-  }
-  return digest;
+  return size == 4 ? digest_samples(first, count, 4) : digest_samples(first, count, size);
 }
 
 /* Added to a tensor's count for each call that it is in, so that no free can bring it to 0. */

@@ -66,8 +66,9 @@ bool py_locate(PyObject *memory, void **data, int64_t *nbytes) {
   unsigned long seen;
   do { /* another thread can grow the memory between the two questions */
     seen = growths;
-    long long address = ask(memory, false);
-    if (address == -1 || (*nbytes = ask(memory, true)) == -1) return false;
+    if ((*nbytes = ask(memory, true)) == -1) return false;
+    long long address = *nbytes ? ask(memory, false) : 0;
+    if (address == -1) return false;
     *data = (void *)(intptr_t)address;
   } while (seen != growths);
   return true;
