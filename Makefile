@@ -52,7 +52,7 @@ demo: $(VENV)/.built ## Run an example for each kind of caller, without torch
 test: $(READY) ## Run the C tests under ASan and UBSan, then the Python tests
 	$(call c_build,asan,$(ASAN),all)
 	$(CTEST) $(BUILD)/asan
-	python -m pytest
+	python -m pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 # It installs nothing, so that it also runs from a wheel with no network. In tests/, Python cannot
 # mistake the sources for the package.
