@@ -93,6 +93,8 @@ def _make_copy_class(user_class: Any) -> Any:
         "__slots__": _Recording.FIELDS,
         "_th_compat_node": node,
         "_th_compat_apply": super(Function, node).apply,  # without the checks for torch.func
+        # If its forward is wrapped in code that changes the inputs, a leaf needs an alias too.
+        "_th_compat_alters_inputs": getattr(user_class, "_th_compat_alters_inputs", False),
     }
     if user_class.requires_grad is True:
         members["requires_grad"] = _RequiresGrad()
@@ -103,7 +105,9 @@ def _make_copy_class(user_class: Any) -> Any:
     return copy_class
 
 
-def _prepare(inputs: tuple[Any, ...], stand_ins: list[StandIn]) -> tuple[list[Any], list[Any]]:
+def _prepare(
+    inputs: tuple[Any, ...], stand_ins: list[StandIn], copy: Any
+) -> tuple[list[Any], list[Any]]:
     """Return the inputs as forward sees them, and the shape of each that requires grad."""
     seen, shapes = [], []
     for each in inputs:
@@ -114,7 +118,7 @@ def _prepare(inputs: tuple[Any, ...], stand_ins: list[StandIn]) -> tuple[list[An
             if each.layout is _STRIDED and not each.is_contiguous() and needs_copy(each):
                 stand_ins.append(StandIn(each))
                 each = stand_ins[-1].copy.requires_grad_(shape is not None)
-            elif shape is not None and not each.is_leaf:
+            elif shape is not None and (not each.is_leaf or copy._th_compat_alters_inputs):
                 # Without its history, which `self.input = input` would keep alive.
                 original, each = each, each.detach()
                 each.requires_grad = True
@@ -134,7 +138,7 @@ class _Node(Function):
         needed = copy.needs_input_grad = context.needs_input_grad[1:]
         copy.saved_tensors = copy._th_compat_dirty = copy._th_compat_constant = ()
         stand_ins: list[StandIn] = []
-        seen, shapes = _prepare(inputs, stand_ins)
+        seen, shapes = _prepare(inputs, stand_ins, copy)
         call = Call(instance, copy)
         result = call.forward(seen)
         for stand_in in stand_ins:

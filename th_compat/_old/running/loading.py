@@ -56,7 +56,7 @@ def compile_file(file: str, data: bytes) -> CodeType:
     """Return the code of one of the program's files, with its old meaning."""
     from th_compat._old.running import runtime
 
-    runtime.install()
+    runtime.install(running_text)
     chosen, summary = settings.current(), summary_of(file, data)
     python2 = summary.python(chosen.python) == 2
     divides = python2 and "division" not in summary.futures

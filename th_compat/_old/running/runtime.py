@@ -15,7 +15,7 @@ from types import BuiltinFunctionType
 from typing import Any
 
 from th_compat._old import journal, rules, settings
-from th_compat._old.running import loading, views
+from th_compat._old.running import views
 from th_compat._old.running.hooks import ATTRIBUTES, HELPERS, MISSING_ATTRIBUTES, SETTABLE
 from th_compat._old.running.views import import_all, import_name, import_statement
 from th_compat._old.stand_ins import members, python2
@@ -36,7 +36,9 @@ _substitutes: dict[Any, Any] = {}  # for builtin functions and classes
 
 
 @functools.cache
-def install() -> None:
+def install(running_text: Adapter) -> None:
+    """`running_text` gives what stands in for `eval` or `exec`."""
+    _substitutes.update({each: running_text(each) for each in (eval, exec)})
     setattr(builtins, HELPERS, sys.modules[__name__])
     if "torch" in sys.modules:
         _await_torch()
@@ -237,7 +239,6 @@ _FILL_A_CONTAINER = frozenset(
     {"fromkeys", "update", "extend", "union", "intersection", "difference", "issuperset"}
 )
 _substitutes.update({getattr: _getattr, hasattr: _hasattr, setattr: _setattr})
-_substitutes.update({each: loading.running_text(each) for each in (eval, exec)})
 _substitutes[__import__] = lambda *arguments, **keywords: views.view(
     __import__(*arguments, **keywords)
 )

@@ -73,16 +73,6 @@ def _static_forward(forward: Method, node: Any, inputs: Sequence[Any]) -> Any:
     return tuple(results) if isinstance(result, tuple) else results[0]
 
 
-def _for_instance(value: Any) -> Any:
-    """What requires a gradient is unwrapped later, once autograd has seen it."""
-    if not getattr(value, "requires_grad", False):
-        return kinds.as_plain(value)
-    if HAS_VARIABLES and isinstance(value, Tensor) and value.is_leaf:
-        # `forward` gets an alias only of what has a history, and a leaf must keep its gradient.
-        return value[...] if value.layout is torch.strided else value.clone()
-    return value
-
-
 def _instance_forward(forward: Method, instance: Any, inputs: Sequence[Any]) -> Any:
     """In torch 0.3 it saw plain tensors. Those that require a gradient here are aliases."""
     for each, need in zip(inputs, getattr(instance, "needs_input_grad", None) or (), strict=False):
@@ -136,6 +126,8 @@ _WRAPPERS = {"forward": _wrap_forward, "backward": _wrap_backward}
 
 @replaces(torch.autograd.Function)
 class Function(torch.autograd.Function):
+    _th_compat_alters_inputs = HAS_VARIABLES  # see _instance_forward
+
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         for name, wrap in _WRAPPERS.items():
@@ -157,7 +149,8 @@ class Function(torch.autograd.Function):
         tensors = [each for each in inputs if isinstance(each, Tensor)]
         is_recorded = torch.is_grad_enabled() and kind != VOLATILE
         self.requires_grad = is_recorded and any(each.requires_grad for each in tensors)
-        given = list(map(_for_instance, inputs))
+        # What requires a gradient is unwrapped later, once autograd has seen it.
+        given = [i if getattr(i, "requires_grad", True) else kinds.as_plain(i) for i in inputs]
         result = run_as_variables(super().__call__, given, keywords, kind)
         originals = {id(g): each for g, each in zip(given, inputs, strict=True)}
         if isinstance(result, tuple):
