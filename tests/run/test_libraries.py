@@ -104,3 +104,25 @@ def test_yaml_builds_data_and_never_runs_code(program):
                 print("main.py:6: th-compat run never lets YAML run code" in str(error))
     """
     assert program.lines(source, "--trust-pickles") == ["{'a': (1, 'bb')} [1, 2]", "True", "True"]
+
+
+def test_a_function_for_numba_is_left_as_it_is(program):
+    """This stand-in for Numba returns the global names that it would have to compile."""
+    program.write({"numba.py": "def jit(**options):\n    return lambda f: f.__code__.co_names\n"})
+    source = """
+        import numba as nb
+        from numba import jit as compiled
+
+        @nb.jit(nopython=True)
+        def first(x):
+            return abs(x[0]) + 1
+
+        @compiled()
+        def second(x):
+            return x / 2
+
+        print(first)
+        print(second == ())
+    """
+    assert program.lines(source) == ["('abs',)", "True"]
+    assert program.lines(source, "--python", "2") == ["('abs',)", "False"]

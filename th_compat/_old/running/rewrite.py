@@ -58,9 +58,25 @@ def _is_text(node: ast.expr) -> bool:
     return is_constant or isinstance(node, ast.JoinedStr)
 
 
+def _names_from_numba(tree: ast.AST) -> set[str]:
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for each in node.names:
+                if (getattr(node, "module", None) or each.name).partition(".")[0] == "numba":
+                    names.add(each.asname or each.name.partition(".")[0])
+    return names
+
+
+def _first_name(node: ast.expr) -> str | None:
+    while isinstance(node, ast.Call | ast.Attribute):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return getattr(node, "id", None)
+
+
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, dialect: Dialect) -> None:
-        self.dialect = dialect
+    def __init__(self, dialect: Dialect, from_numba: Container[str] = ()) -> None:
+        self.dialect, self.from_numba = dialect, from_numba
 
     def generic_visit(self, node: ast.AST) -> Any:
         kept = {name: vars(node).pop(name) for name in _UNTOUCHED_FIELDS if name in vars(node)}
@@ -206,7 +222,16 @@ class _Rewriter(ast.NodeTransformer):
 
     visit_While = visit_IfExp = visit_Assert = visit_If
 
+    def is_left_to_numba(self, node: ast.FunctionDef) -> bool:
+        """Numba cannot compile the helpers. Its error is still better than another quotient."""
+        if not any(_first_name(each) in self.from_numba for each in node.decorator_list):
+            return False
+        divides = any(isinstance(each, ast.Div) for each in ast.walk(node))
+        return not (divides and self.dialect.classic_division)
+
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
+        if self.is_left_to_numba(node):
+            return node
         self.generic_visit(node)
         parameters = [*node.args.args, *filter(None, [node.args.vararg])]
         if self.dialect.has_variables and node.name == "forward" and len(parameters) > 1:
@@ -270,7 +295,7 @@ def _first_statement(tree: ast.Module) -> int:
 def rewrite(tree: ast.Module, dialect: Dialect, old_builtins: Container[str]) -> ast.Module:
     """Rewrite `tree` in place. It gets those of `old_builtins` that it mentions as globals."""
     names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    _Rewriter(dialect).visit(tree)
+    _Rewriter(dialect, _names_from_numba(tree)).visit(tree)
     tree.body[_first_statement(tree) : 0] = [
         _assign(name, _helper("old_builtin", _constant(name)))
         for name in sorted(names)
