@@ -56,3 +56,12 @@ def test_pkg_resources_reads_requirements():
     text = "# ours\r\nnumpy\t# any\r\n\r\ntorch \\\r\n >=1.0\r\n"
     for source in (text, text.splitlines(keepends=True)):
         assert [*map(str, pkg_resources.parse_requirements(source))] == ["numpy", "torch>=1.0"]
+
+
+def test_relative_include_folders_are_also_given_from_the_working_folder(tmp_path, monkeypatch):
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path)
+    given = ["-Ione", "-O2", "-I", "two", "-Igone", "-I/usr"]
+    added = [f"-I{tmp_path / name}" for name in ("one", "two")]
+    assert flags.with_absolute_includes(given) == [*given, *added]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -52,6 +53,19 @@ def raise_standard(flags: Iterable[str], required: int) -> list[str]:
         else:
             joined.append(flag)
     return [_STANDARD.sub(raised, flag) for flag in joined]
+
+
+def with_absolute_includes(flags: list[str]) -> list[str]:
+    """A relative -I started from setup.py's folder, but ninja compiles in another. Add that one."""
+    folders = [
+        flag if before == "-I" else flag[2:]
+        for before, flag in zip(["", *flags], flags, strict=False)
+        if before == "-I" or flag.startswith("-I")
+    ]
+    relative = [each for each in folders if not os.path.isabs(each) and os.path.isdir(each)]
+    for folder in relative:
+        changes.record(f"also looked for -I{folder} from the folder of the setup script")
+    return [*flags, *(f"-I{os.path.abspath(each)}" for each in relative)]
 
 
 def architecture_list(given: str | None, has_gpu: bool) -> str | None:

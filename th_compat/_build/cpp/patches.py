@@ -79,7 +79,12 @@ class _Builder:
         # After the project's own folders, which may hold a THC of its own.
         place = real.index(torch)
         extension.include_dirs = [*folders[:place], *flags.header_dirs(), *folders[place:]]
-        extension.extra_compile_args = self._modern(extension.extra_compile_args)
+        given = self._modern(extension.extra_compile_args)
+        extension.extra_compile_args = (
+            {name: flags.with_absolute_includes(each) for name, each in given.items()}
+            if isinstance(given, dict)
+            else flags.with_absolute_includes(given)
+        )
         extension.extra_link_args = [*extension.extra_link_args, flags.state_archive()]
 
     def build_extensions(
