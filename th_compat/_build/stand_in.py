@@ -45,7 +45,9 @@ def main(log: str, gone: str, *arguments: str) -> None:
     is_on_path = folder in os.get_exec_path() or FOLDER in folder
     if not is_on_path or os.path.basename(compiler) != name:
         with open(log, "a", encoding="utf-8", errors="replace") as file:
-            file.write(f"ran {compiler} in place of {name if is_on_path else gone}, which is gone\n")
+            file.write(
+                f"ran {compiler} in place of {name if is_on_path else gone}, which is gone\n"
+            )
     os.execv(compiler, [compiler, *arguments])
 
 
