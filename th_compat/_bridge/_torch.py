@@ -177,7 +177,7 @@ class _Torch(Lender):
 
     def note_write(self, subject: Any) -> None:
         # Inside a Function, old code updates saved statistics and scratch space as it likes.
-        if (subject.requires_grad or torch.is_grad_enabled()) and not subject.is_inference():
+        if (torch.is_grad_enabled() or subject.requires_grad) and not subject.is_inference():
             _increment_version(subject)
 
     def write_back(self, subject: Any, parameter: Parameter, changed: Any) -> None:
