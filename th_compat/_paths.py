@@ -1,4 +1,4 @@
-"""Where the library and its headers are installed."""
+"""Where the library and its headers are installed, and where the cache is."""
 
 import os
 
@@ -8,6 +8,11 @@ from th_compat import _native
 def installed_path(*parts: str) -> str:
     # The package's own __file__ is in the source tree in an editable install; this one never is.
     return os.path.join(os.path.dirname(_native.__file__), *parts)
+
+
+def cache_path(name: str) -> str:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.abspath(os.path.join(home, "th_compat", name))
 
 
 def library_path() -> str:

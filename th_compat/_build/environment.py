@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from th_compat._build import c_text, cpp, cuda_toolkit, nvcc, stand_in
 from th_compat._build.headers import quote_path
-from th_compat._paths import get_include, include_dirs, installed_path
+from th_compat._paths import cache_path, get_include, include_dirs, installed_path
 
 _COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76  # CUdevice_attribute in cuda.h
 _LONGEST_ARGUMENT = 40_000  # bytes of a script; decoded, they stay within Linux's limit
@@ -79,10 +79,9 @@ def _library_links(scratch: Path) -> Path:
                     (folder / name).symlink_to(library)
         return folder
 
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     key = hashlib.sha256(ascii(found).encode()).hexdigest()[:16]
     try:
-        return fill(Path(cache, "th_compat", f"cuda-{key}").absolute())
+        return fill(Path(cache_path(f"cuda-{key}")))
     except OSError:
         return fill(scratch)
 

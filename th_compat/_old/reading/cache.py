@@ -12,14 +12,14 @@ from collections.abc import Callable
 from typing import Any
 
 from th_compat._old.reading.summary import Summary
+from th_compat._paths import cache_path
 
 _OLD = os.path.dirname(os.path.dirname(__file__))
 
 
 @functools.cache
 def _folder() -> str:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.join(home, "th_compat", sys.implementation.cache_tag)
+    return cache_path(sys.implementation.cache_tag)
 
 
 @functools.cache
