@@ -18,7 +18,7 @@ class Finder:
             return None
         from importlib.util import find_spec, spec_from_file_location
 
-        ours = find_spec("th_compat._old.ffi_module")
+        ours = find_spec("th_compat.ffi._torch_module")
         return ours and spec_from_file_location(name, ours.origin)
 
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 from torch.autograd import Variable
 
-from th_compat._old.patches import install
+from th_compat._bridge.patches import install
 
 install()
 

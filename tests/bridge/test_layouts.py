@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.autograd import Function, Variable
 
-from th_compat._old.patches import install
+from th_compat._bridge.patches import install
 
 install()
 

@@ -11,7 +11,7 @@ from torch.autograd import Function
 from torch.fx.experimental.proxy_tensor import make_fx
 
 from th_compat._bridge import _torch_storage
-from th_compat._old.patches import PATCHES, SWITCH, install
+from th_compat._bridge.patches import PATCHES, SWITCH, install
 
 install()
 

@@ -1,6 +1,6 @@
 """Torch tensors that stand for one another, as `x` and `x.data` did up to torch 1.0.
 
-_old/patches links them. When C gives one of them a new shape, the others follow.
+_bridge/patches links them. When C gives one of them a new shape, the others follow.
 """
 
 import gc

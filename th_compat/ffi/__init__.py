@@ -17,7 +17,7 @@ __all__ = ["count_retained", "create_extension", "install"]
 _LAZY = {
     "count_retained": "_bridge.wrap",
     "create_extension": "_build.extension",
-    "_load_extension": "_old.ffi_loader",  # every generated loader calls this
+    "_load_extension": "_bridge.ffi_loader",  # every generated loader calls this
     "_wrap_function": "_bridge.wrap",
 }
 

@@ -10,7 +10,8 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from th_compat._old import journal, patches, settings
+from th_compat._bridge import patches
+from th_compat._old import journal, settings
 from th_compat._old.reading import program, summary
 
 

@@ -19,7 +19,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from th_compat._old import journal, patches, rules, settings
+from th_compat._bridge import patches
+from th_compat._old import journal, rules, settings
 from th_compat._old.tensors import (
     classes,
     devices,

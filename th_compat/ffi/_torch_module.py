@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 import th_compat.ffi
+from th_compat._bridge.ffi_loader import prepare_process
 from th_compat._bridge.wrap import _wrap_function
-from th_compat._old.ffi_loader import prepare_process
 from th_compat._paths import include_dirs
 
 __all__ = ["_wrap_function", "create_extension"]  # noqa: F822 (see __getattr__)

@@ -13,8 +13,8 @@ from th_compat import _native
 from th_compat._bridge._eager import keep_eager
 from th_compat._bridge._layouts import StandIn, needs_copy
 from th_compat._bridge._torch_storage import storage_of
-from th_compat._old.patches.dirty import returned_only
-from th_compat._old.patches.instances import HISTORY, Call
+from th_compat._bridge.patches.dirty import returned_only
+from th_compat._bridge.patches.instances import HISTORY, Call
 
 _COPY_CLASS = "_th_compat_copy_class"
 _STRIDED, _link, _new_function = torch.strided, _native.link, Function.__new__

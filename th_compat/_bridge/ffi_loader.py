@@ -28,7 +28,7 @@ def _refuse_foreign_library() -> None:
 
 
 def _patch_torch(torch: object) -> None:
-    from th_compat._old.patches import install
+    from th_compat._bridge.patches import install
 
     install()
 
