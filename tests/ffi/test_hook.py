@@ -29,13 +29,13 @@ def test_start_up_loads_only_the_hook(project):
 
 def test_it_wins_over_the_stub_of_torch_1(project):
     project.write(STUB_TORCH)
-    assert project.python(LOCATE).endswith("ffi_module.py")
+    assert project.python(LOCATE).endswith("_torch_module.py")
 
 
 @pytest.mark.parametrize(("value", "active"), [("1", False), ("0", True), ("", True)])
 def test_the_variable_turns_it_off(project, value, active):
     project.write(STUB_TORCH)
-    assert project.python(LOCATE, TH_COMPAT_NO_HOOK=value).endswith("ffi_module.py") == active
+    assert project.python(LOCATE, TH_COMPAT_NO_HOOK=value).endswith("_torch_module.py") == active
 
 
 def test_install_turns_it_on_once(project):
@@ -47,7 +47,7 @@ def test_install_turns_it_on_once(project):
         assert len(sys.meta_path) == before + 1
         {LOCATE}
     """
-    assert project.python(code, TH_COMPAT_NO_HOOK="1").endswith("ffi_module.py")
+    assert project.python(code, TH_COMPAT_NO_HOOK="1").endswith("_torch_module.py")
 
 
 def test_without_torch_the_error_is_about_torch(project):
