@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from th_compat._doctor import environment
-from th_compat._old import rules
+from th_compat._old.reading import patterns as rules
 from th_compat.cli import main
 
 ROOT = Path(__file__).parents[2]

@@ -13,11 +13,11 @@ from th_compat._doctor.findings import Finding, Problem
 from th_compat._doctor.project import Project, Result
 from th_compat._doctor.python_files import dotted, imports
 from th_compat._doctor.tree import Tree
-from th_compat._old import rules
+from th_compat._old.reading import patterns as rules
 from th_compat._old.reading.clues import summarise
+from th_compat._old.reading.patterns import Rule
 from th_compat._old.reading.spellings import Spelling, spellings
 from th_compat._old.reading.summary import Summary, infer_era, infer_python
-from th_compat._old.rules import Rule
 
 INVALID_PYTHON = Problem(
     "invalid_python",

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from th_compat._doctor.findings import Command, Finding
 from th_compat._doctor.project import Project
-from th_compat._old import rules
+from th_compat._old.reading import patterns as rules
 from th_compat._old.reading.program import follow_imports
 from th_compat._old.reading.summary import Summary, infer_era
 

@@ -10,7 +10,7 @@ import sys
 from types import FrameType
 
 from th_compat._old import settings
-from th_compat._old.rules import RULES, Rule
+from th_compat._old.reading.patterns import RULES, Rule
 
 VARIABLE = "_TH_COMPAT_JOURNAL"
 _NAME = "th-compat-journal"

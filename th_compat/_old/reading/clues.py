@@ -6,10 +6,10 @@ import ast
 import re
 from collections.abc import Iterator
 
+from th_compat._old.reading.patterns import PYTHON_2_BUILTINS, PYTHON_2_MODULES
 from th_compat._old.reading.spellings import Spelling, spellings
 from th_compat._old.reading.summary import Clue, Summary
 from th_compat._old.reading.syntax import Parsed
-from th_compat._old.rules import PYTHON_2_BUILTINS, PYTHON_2_MODULES
 
 # `reduce` and `file` are too often a forgotten import or a stray variable to prove anything.
 _OLD_BUILTINS = "|".join(

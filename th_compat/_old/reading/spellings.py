@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from th_compat._old.rules import PYTHON_2_BUILTINS
+from th_compat._old.reading.patterns import PYTHON_2_BUILTINS
 
 _DEPTH = 4  # of subexpressions in one text
 _MOST_ARGUMENTS = 12

@@ -8,7 +8,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import CodeType, TracebackType
 from typing import Any
 
-from th_compat._old import journal, rules, settings
+from th_compat._old import journal, settings
+from th_compat._old.reading import patterns as rules
 from th_compat._old.running.loading import Finder, Loader
 
 _OLD = os.path.dirname(os.path.dirname(__file__))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from th_compat._old.rules import ALIASES, REMOVED_METHODS
+from th_compat._old.reading.patterns import ALIASES, REMOVED_METHODS
 
 HELPERS = "__th__"  # the name of runtime.py, among the builtins
 

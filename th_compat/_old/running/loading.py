@@ -13,7 +13,8 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
-from th_compat._old import journal, rules, settings
+from th_compat._old import journal, settings
+from th_compat._old.reading import patterns as rules
 from th_compat._old.reading.cache import cached, summary_of
 from th_compat._old.reading.summary import Summary
 from th_compat._old.running.hooks import Dialect

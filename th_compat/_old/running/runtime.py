@@ -14,7 +14,8 @@ from collections.abc import Callable, Hashable, Iterable
 from types import BuiltinFunctionType
 from typing import Any
 
-from th_compat._old import journal, rules, settings
+from th_compat._old import journal, settings
+from th_compat._old.reading import patterns as rules
 from th_compat._old.running import views
 from th_compat._old.running.hooks import ATTRIBUTES, HELPERS, MISSING_ATTRIBUTES, SETTABLE
 from th_compat._old.running.views import import_all, import_name, import_statement

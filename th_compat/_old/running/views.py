@@ -14,7 +14,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from th_compat._old import journal, rules
+from th_compat._old import journal
+from th_compat._old.reading import patterns as rules
 from th_compat._old.running.hooks import REPLACED, VIEWED_PACKAGES
 
 _OLD_NAMES = [*rules.ALIASES, *REPLACED]

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.stand_ins.pickles import RestrictedUnpickler
 
 NINF = -np.inf

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from types import MethodType
 from typing import Any
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 
 _NEAREST = 0  # PIL.Image.NEAREST
 

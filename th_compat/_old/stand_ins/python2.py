@@ -13,8 +13,8 @@ import sys
 from collections.abc import Callable, MappingView
 from typing import Any, NamedTuple
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 
 Operator = Callable[[Any, Any], Any]
 

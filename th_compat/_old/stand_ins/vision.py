@@ -5,8 +5,8 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 
 models: Any = importlib.import_module("torchvision.models")
 transforms: Any = importlib.import_module("torchvision.transforms")

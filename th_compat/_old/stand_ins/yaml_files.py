@@ -5,7 +5,8 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
-from th_compat._old import journal, rules
+from th_compat._old import journal
+from th_compat._old.reading import patterns as rules
 
 yaml: Any = importlib.import_module("yaml")
 

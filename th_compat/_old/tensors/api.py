@@ -20,7 +20,8 @@ import torch
 from torch import Tensor
 
 from th_compat._bridge import patches
-from th_compat._old import journal, rules, settings
+from th_compat._old import journal, settings
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors import (
     classes,
     devices,

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors.kinds import HAS_VARIABLES
 from th_compat._old.tensors.operations import Function, mends, with_in_place
 

@@ -12,7 +12,8 @@ import torch
 from torch import nn
 from torch.serialization import SourceChangeWarning
 
-from th_compat._old import journal, rules, settings
+from th_compat._old import journal, settings
+from th_compat._old.reading import patterns as rules
 from th_compat._old.stand_ins.pickles import RestrictedUnpickler
 from th_compat._old.tensors import classes, kinds, layers, losses, optimizers
 

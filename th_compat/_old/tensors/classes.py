@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import rnn
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors import integer_gradients, kinds
 from th_compat._old.tensors.kinds import HAS_VARIABLES
 

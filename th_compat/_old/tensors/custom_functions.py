@@ -16,8 +16,8 @@ from torch import Tensor
 from torch.autograd.function import BackwardCFunction, InplaceFunction
 
 from th_compat._bridge.patches.dirty import returned_only
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors import gradients, integer_gradients, kinds
 from th_compat._old.tensors.classes import replaces
 from th_compat._old.tensors.kinds import HAS_VARIABLES, PLAIN, VARIABLE, VOLATILE

@@ -8,8 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from th_compat._old import rules, settings
+from th_compat._old import settings
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors.classes import TENSOR_TYPE, replaces
 from th_compat._old.tensors.operations import Function, is_cuda_device, mends
 

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from th_compat._bridge import _aliases
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors import kinds
 from th_compat._old.tensors.arithmetic import INTEGERS
 from th_compat._old.tensors.classes import PackedSequence

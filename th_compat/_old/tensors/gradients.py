@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors import integer_gradients, kinds
 from th_compat._old.tensors.classes import replaces
 from th_compat._old.tensors.kinds import HAS_VARIABLES, VARIABLE, VOLATILE

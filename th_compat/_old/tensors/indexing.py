@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors import kinds
 from th_compat._old.tensors.arithmetic import (
     apart_from,

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors.arithmetic import INTEGERS
 
 _TWIN = "_th_compat_twin"

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.modules import batchnorm, conv
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors.classes import derive, replaces
 from th_compat._old.tensors.functions import resample
 from th_compat._old.tensors.kinds import HAS_VARIABLES

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors.classes import derive
 from th_compat._old.tensors.kinds import HAS_VARIABLES
 from th_compat._old.tensors.operations import Function, mended, mends

@@ -8,7 +8,8 @@ import torch
 from torch.utils.dlpack import from_dlpack
 
 import th_compat
-from th_compat._old import journal, rules
+from th_compat._old import journal
+from th_compat._old.reading import patterns as rules
 
 __all__ = ["TorchObject", "load_lua"]
 

@@ -11,8 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from th_compat._old import journal, rules, settings
+from th_compat._old import journal, settings
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors import gradients, kinds
 from th_compat._old.tensors.indexing import Elements
 from th_compat._old.tensors.kinds import HAS_VARIABLES, VARIABLE

@@ -16,8 +16,9 @@ from torch import Tensor
 from torch.nn import Parameter
 from torch.nn.utils.rnn import PackedSequence
 
-from th_compat._old import rules, settings
+from th_compat._old import settings
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors import kinds
 from th_compat._old.tensors.kinds import HAS_VARIABLES, PLAIN, VOLATILE
 

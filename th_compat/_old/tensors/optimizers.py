@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, optim
 from torch.optim import lr_scheduler
 
-from th_compat._old import rules
 from th_compat._old.journal import note
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors.classes import replaces
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from torch import distributed
 from torch.nn import parallel
 
-from th_compat._old import journal, rules, settings
+from th_compat._old import journal, settings
+from th_compat._old.reading import patterns as rules
 from th_compat._old.tensors.classes import replaces
 
 _ON_CPU = settings.current().cpu
