@@ -11,7 +11,6 @@ from importlib.util import find_spec
 from pathlib import PurePosixPath
 
 from cffi import VerificationError
-from fissix.fixes.fix_imports import MAPPING as PYTHON_2_MODULES
 
 from th_compat._build import cuda_toolkit
 from th_compat._build.compiler import c_compiler
@@ -21,6 +20,7 @@ from th_compat._doctor.project import Project
 from th_compat._doctor.python_files import imports
 from th_compat._doctor.recipes import lines
 from th_compat._doctor.tree import CMAKE, SUBMODULES, Tree, join
+from th_compat._old.reading.patterns import PYTHON_2_MODULES
 from th_compat._paths import include_dirs
 
 MISSING_SUBMODULE = Problem(

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import ast
-import functools
 import io
 import tokenize
 import warnings
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
-_FIXERS = "print except exec raise repr ne numliterals tuple_params paren"
-_NEW_KEYWORDS = ("async", "await")
-_SUFFIX = "__th_name"
+from th_compat._old.reading.tokens import HANDLER, NAME_SUFFIX, TUPLE, Tokens
+
+_UNDECODED_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
 
 
 class Parsed(NamedTuple):
     tree: ast.Module
-    python2_line: int = 0  # the first line that only Python 2 accepts
+    python2_line: int = 0  # a line that only Python 2 accepts
 
 
 def parse(data: bytes | str, file: str) -> Parsed:
@@ -24,22 +24,68 @@ def parse(data: bytes | str, file: str) -> Parsed:
     try:
         return Parsed(_parse(data, file))
     except SyntaxError as error:
-        failure = error
-    for with_print_statement in (False, True):
+        errors = [error]
+    text = decode(data)
+    tokens = Tokens(text)
+    for line in _readings(tokens, file, errors):
         try:
-            return _convert(_decode(data), file, with_print_statement)
+            return Parsed(_finish(_parse(tokens.text(), file), tokens.tuples), line)
         except SyntaxError as error:
-            # The reading that gets furthest is the one that points at the real mistake.
-            if (error.lineno or 0) > (failure.lineno or 0):
-                failure = error
+            errors.append(error)
+    # The reading that gets furthest is the one that points at the real mistake.
+    failure = max(errors, key=lambda each: each.lineno or 0)
+    shown = "".join(text.split("\n")[(failure.lineno or 0) - 1 :][:1])
+    if failure is not errors[0] and shown != (failure.text or "").rstrip("\n"):
+        failure.text, failure.offset = shown, None
     raise failure from None
+
+
+def _readings(tokens: Tokens, file: str, errors: list[SyntaxError]) -> Iterator[int]:
+    """Mend the tokens a step further each time, and yield the line that shows Python 2."""
+    tokens.mend_python36()
+    try:
+        _parse(tokens.text(with_tabs=True), file)
+    except SyntaxError as error:
+        line = error.lineno or 1
+        errors.append(error)
+    else:
+        yield 0
+        return
+    imported = tokens.futures()
+    tokens.mend_python2("unicode_literals" in imported)
+    without_print = list(tokens.new)
+    if "print_function" not in imported:
+        tokens.mend_print()
+        yield line
+    tokens.new = without_print
+    yield line
+
+
+def decode(data: bytes | str) -> str:
+    """Python 2 let a comment or a string hold bytes that do not fit the file's encoding."""
+    if isinstance(data, str):
+        return io.StringIO(data, newline=None).read()
+    encoding, _ = tokenize.detect_encoding(
+        io.BytesIO(data.decode(errors="replace").encode()).readline
+    )
+    text = io.TextIOWrapper(io.BytesIO(data), encoding, "surrogateescape").read()
+    return text if text.isascii() else text.translate(_UNDECODED_AS_LATIN_1)
+
+
+def statements(node: ast.AST) -> Iterator[ast.AST]:
+    """The statements and handlers within a node, without the cost of visiting expressions."""
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        for field in ("finalbody", "orelse", "handlers", "cases", "body"):
+            pending += getattr(node, field, [])[::-1]
 
 
 def _parse(source: str | bytes, file: str) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about escapes such as "\d", which were accepted then
         tree = ast.parse(source, file)
-    for node in ast.walk(tree):
+    for node in statements(tree):
         if isinstance(node, ast.Expr) and _is_print_statement(node.value):
             raise SyntaxError("print is a function", (file, node.lineno, 1, None))
     return tree
@@ -47,100 +93,69 @@ def _parse(source: str | bytes, file: str) -> ast.Module:
 
 def _is_print_statement(value: ast.expr) -> bool:
     """`print >>file, x` and `print("%d") % x` are valid today too, but fail when they run."""
-    first = value.elts[0] if isinstance(value, ast.Tuple) and value.elts else value
-    if not isinstance(first, ast.BinOp):
-        return False
-    left = first.left.func if isinstance(first.left, ast.Call) else first.left
-    return isinstance(left, ast.Name) and left.id == "print"
+    node: ast.AST = value.elts[0] if isinstance(value, ast.Tuple) and value.elts else value
+    node, steps = node.func if isinstance(node, ast.Call) else node, 0
+    while isinstance(node, ast.BinOp | ast.Attribute | ast.Subscript | ast.Call):
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            return False  # the program may have an object of its own with this name
+        node, steps = next(ast.iter_child_nodes(node)), steps + 1
+    return steps > 0 and isinstance(node, ast.Name) and node.id == "print"
 
 
-def _decode(data: bytes | str) -> str:
-    if isinstance(data, str):
-        return data + "\n"
-    encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-    try:
-        return io.TextIOWrapper(io.BytesIO(data), encoding).read() + "\n"
-    except UnicodeError as error:
-        raise SyntaxError(str(error)) from None
+def _finish(tree: ast.Module, tuples: list[str]) -> ast.Module:
+    """Write out what the tokens could only mark."""
+    for node in list(ast.walk(tree)):
+        if isinstance(node, ast.ExceptHandler):
+            _finish_handler(node)
+        elif tuples and isinstance(node, ast.FunctionDef | ast.Lambda):
+            for name in (each.arg for each in node.args.args if each.arg.startswith(TUPLE)):
+                pattern = ast.parse(tuples[int(name.removeprefix(TUPLE))], mode="eval").body
+                _unpack(node, ast.increment_lineno(pattern, node.lineno - 1), name)
+    for node in ast.walk(ast.fix_missing_locations(tree) if tuples else tree):
+        fields = vars(node)
+        if "col_offset" in fields:  # they would point into the mended text
+            fields["col_offset"] = fields["end_col_offset"] = -1
+        for field in _NAME_FIELDS.get(type(node), ()):
+            name = fields[field]
+            if name and NAME_SUFFIX in name and not (field == "id" and name[0].isupper()):
+                fields[field] = name.replace(NAME_SUFFIX, "")  # but `True = 1` stays harmless
+    return tree
 
 
-@functools.cache
-def _converter(with_print_statement: bool) -> Any:
-    from fissix.refactor import RefactoringTool
-
-    fixers = [f"fissix.fixes.fix_{name}" for name in _FIXERS.split()]
-    return RefactoringTool(fixers, {"print_function": not with_print_statement})
-
-
-def _concrete_tree(text: str, file: str, with_print_statement: bool) -> Any:
-    from fissix.pgen2.parse import ParseError
-    from fissix.pgen2.tokenize import TokenError
-
-    try:
-        return _converter(with_print_statement).driver.parse_string(text)
-    except ParseError as error:
-        line, column = error.context[1]
-        shown = text.split("\n")[line - 1 : line]
-        raise SyntaxError("invalid syntax", (file, line, column + 1, "".join(shown))) from None
-    except TokenError as error:
-        raise SyntaxError(error.args[0]) from None
+_NAME_FIELDS: dict[type, tuple[str, ...]] = {
+    ast.Name: ("id",), ast.Attribute: ("attr",), ast.arg: ("arg",), ast.keyword: ("arg",),
+    ast.alias: ("name", "asname"), ast.ImportFrom: ("module",), ast.FunctionDef: ("name",),
+    ast.ClassDef: ("name",),
+}  # fmt: skip
 
 
-def _convert(text: str, file: str, with_print_statement: bool) -> Parsed:
-    concrete = _concrete_tree(text, file, with_print_statement)
-    for leaf in concrete.leaves():
-        _mend_token(leaf)
-    try:
-        tree, python2_line = _parse(str(concrete), file), 0
-    except SyntaxError as error:
-        python2_line = error.lineno or 1
-        concrete.future_features = frozenset()
-        _converter(with_print_statement).refactor_tree(concrete, file)
-        tree = _parse(str(concrete), file)
-    _restore_names_and_lines(tree, _original_lines(concrete))
-    return Parsed(tree, python2_line or _line_with_mixed_tabs(text, file))
+def _assignment(target: ast.expr, value: str, line: int) -> ast.stmt:
+    statement = ast.parse(f"{ast.unparse(target)} = {value}").body[0]
+    return ast.increment_lineno(statement, line - 1)
 
 
-def _line_with_mixed_tabs(text: str, file: str) -> int:
-    try:
-        _parse(text, file)
-    except SyntaxError as error:
-        return (error.lineno or 1) if isinstance(error, IndentationError) else 0
-    return 0
+def _finish_handler(node: ast.ExceptHandler) -> None:
+    """Any target could take the exception, and kept it after the block."""
+    match node.type:
+        case ast.Call(func=ast.Name(id=name), args=[kind, target]) if name == HANDLER:
+            node.type, node.name = kind, f"{HANDLER}__"
+            value = node.name + ".args" * isinstance(target, ast.Tuple | ast.List)
+            node.body.insert(0, _assignment(target, value, node.lineno))
+        case ast.Call(func=ast.Name(id=name)) if name == HANDLER:
+            raise SyntaxError("invalid syntax", (None, node.lineno, 1, None))
 
 
-def _mend_token(leaf: Any) -> None:
-    from fissix.pgen2 import token
-
-    leaf.prefix = leaf.prefix.expandtabs()
-    if leaf.type == token.INDENT:
-        leaf.value = leaf.value.expandtabs()
-    elif leaf.type == token.NAME and leaf.value in _NEW_KEYWORDS:
-        leaf.value += _SUFFIX
-    elif leaf.type == token.STRING and leaf.value[:2].lower() == "ur":
-        leaf.value = leaf.value[1:]
-
-
-def _original_lines(concrete: Any) -> dict[int, int]:
-    """Map each line of the converted text to its line in the file. A fixer may add lines."""
-    lines: dict[int, int] = {}
-    line, latest = 1, 1
-    for leaf in concrete.leaves():
-        line += leaf.prefix.count("\n")
-        latest = max(latest, leaf.lineno) if leaf.value.strip() else latest
-        for offset in range(leaf.value.count("\n") + 1 if leaf.value.strip() else 0):
-            lines[line + offset] = latest + offset
-        line += leaf.value.count("\n")
-    return lines
-
-
-def _restore_names_and_lines(tree: ast.Module, lines: dict[int, int]) -> None:
-    node: Any
-    for node in ast.walk(tree):
-        for field in ("id", "arg", "attr", "name", "asname"):
-            if isinstance(name := getattr(node, field, None), str):
-                setattr(node, field, name.replace(_SUFFIX, ""))
-        if hasattr(node, "end_col_offset"):
-            node.lineno = lines.get(node.lineno, node.lineno)
-            node.end_lineno = max(node.lineno, lines.get(node.end_lineno, node.lineno))
-            node.col_offset = node.end_col_offset = -1  # they would point into the converted text
+def _unpack(node: ast.FunctionDef | ast.Lambda, pattern: ast.expr, name: str) -> None:
+    if isinstance(node, ast.FunctionDef):
+        place = ast.get_docstring(node, clean=False) is not None
+        node.body.insert(place, _assignment(pattern, name, node.lineno))
+        return
+    items = pattern.elts if isinstance(pattern, ast.Tuple) else [pattern]
+    names = [e.id if isinstance(e, ast.Name) else f"{name}_{i}" for i, e in enumerate(items)]
+    inner = ast.Lambda(ast.arguments([], [*map(ast.arg, names)], None, [], [], None, []), node.body)
+    for item, each in zip(items, names, strict=True):
+        if not isinstance(item, ast.Name):
+            _unpack(inner, item, each)
+    value: ast.expr = ast.Name(name, ast.Load())
+    value = ast.Starred(value, ast.Load()) if isinstance(pattern, ast.Tuple) else value
+    node.body = ast.Call(inner, [value], [])
