@@ -37,6 +37,7 @@ PYTHON_LAYERS = [
     {"_tensor"},
     {"_ops", "_pickle", "_lib", "raw", "ops", ""},  # "" is the package itself
     {"_bridge", "_cdll", "_t7"},
+    {"_nn"},
     {"_old", "_build", "ffi"},
     {"_doctor"},
     {"cli", "__main__"},
@@ -95,7 +96,7 @@ def test_no_macro_of_python_or_cffi_is_redefined():
 def test_the_tensor_api_never_imports_torch():
     for module, imported in read_modules(ROOT).items():
         if any(name.split(".")[0] == "torch" for name in imported):
-            assert module.startswith(("th_compat._bridge.", "th_compat._old.")), module
+            assert module.split(".")[1] in ("_bridge", "_nn", "_old"), module
 
 
 def test_importing_the_package_loads_neither_torch_nor_numpy():
