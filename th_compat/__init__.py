@@ -74,6 +74,7 @@ __version__: str = _native.VERSION
 
 def _start_torch_backend() -> None:
     if _sys.modules.get("torch"):
+        _importlib.import_module("th_compat._bridge._torch_version").require_recent_torch()
         _importlib.import_module("th_compat._bridge._placement").start_cuda()
 
 

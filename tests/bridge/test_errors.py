@@ -229,3 +229,9 @@ def test_an_error_in_an_openmp_region_aborts_with_its_message(tmp_path, run_scri
     )
     assert process.returncode == -signal.SIGABRT
     assert "inside the region" in process.stderr
+
+
+def test_a_torch_that_is_too_old_is_named(run_script, tmp_path):
+    (tmp_path / "torch.py").write_text("__version__ = '2.9.1+cu128'\n")
+    process = run_script("import torch, bridge_probe", check=False)
+    assert "needs torch 2.11 or later, and this is torch 2.9.1+cu128" in process.stderr

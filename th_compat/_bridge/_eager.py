@@ -1,6 +1,5 @@
 """Keeps torch.compile out of our code, which it cannot trace."""
 
-import contextlib
 from collections.abc import Callable
 from types import CodeType
 from typing import Any, TypeVar
@@ -11,10 +10,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def keep_code_eager(code: CodeType) -> None:
-    with contextlib.suppress(AttributeError):  # older torch, where a compiled caller may fail
-        frames: Any = torch._C._dynamo.eval_frame
-        skip = frames._FrameAction.SKIP
-        frames.set_code_exec_strategy(code, frames._FrameExecStrategy(skip, skip))
+    frames: Any = torch._C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(code, frames._FrameExecStrategy(skip, skip))
 
 
 def keep_eager(function: _Function) -> _Function:

@@ -17,9 +17,6 @@ from th_compat._tensor import dtype as dtypes
 from th_compat._tensor.errors import Refusal
 from th_compat._tensor.tensor import Tensor
 
-_EXCHANGE_API = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
-_increment_version = getattr(torch.autograd.graph, "increment_version", id)
-
 # ---- On the way in ----
 
 
@@ -56,7 +53,7 @@ def read_tensor(tensor: torch.Tensor, parameter: Parameter) -> Any:
 
     storage = storage_of(subject)
     geometry = int(subject.storage_offset()), subject.shape, subject.stride()
-    return Offer(LIBRARY, subject, storage, _key(storage), dtype, device or 0, *geometry, finish)
+    return Offer(LIBRARY, subject, storage, id(storage), dtype, device or 0, *geometry, finish)
 
 
 def read_storage(storage: Any, parameter: Parameter) -> Offer:
@@ -65,7 +62,7 @@ def read_storage(storage: Any, parameter: Parameter) -> Offer:
     probe = torch.empty(0, dtype=dtype, device=memory.device).set_(memory, 0, (0,), (1,))
     device = _placement.current.device_of(probe)
     code = _check(dtype, probe, device, parameter, True)
-    return Offer(LIBRARY, memory, memory, _key(memory), code, device or 0)
+    return Offer(LIBRARY, memory, memory, id(memory), code, device or 0)
 
 
 def read_pointer(pointer: Any, parameter: Parameter) -> Any:
@@ -82,11 +79,6 @@ def read_pointer(pointer: Any, parameter: Parameter) -> Any:
 
 def _first_word(location: int) -> int:
     return int(ffi.cast("uintptr_t *", location)[0])
-
-
-def _key(storage: Any) -> int:
-    """As in torch_tensor.c where that is at work. An older torch has many objects per storage."""
-    return id(storage) if _EXCHANGE_API else int(storage._cdata)
 
 
 def _check(
@@ -147,7 +139,7 @@ def _export(tensor: Tensor) -> Any:
     block = _placement.current.block_at(device, address(lib.thx_storage_data(storage)))
     if block is not None:
         own = storage_of(block)
-        if _native.turn_into_loan(tensor, LIBRARY, own, _key(own)):
+        if _native.turn_into_loan(tensor, LIBRARY, own, id(own)):
             return own
     check(lib.thx_storage_pin(storage))
     unpin = lib.thx_storage_unpin
@@ -178,7 +170,7 @@ class _Torch(Lender):
     def note_write(self, subject: Any) -> None:
         # Inside a Function, old code updates saved statistics and scratch space as it likes.
         if (torch.is_grad_enabled() or subject.requires_grad) and not subject.is_inference():
-            _increment_version(subject)
+            torch.autograd.graph.increment_version(subject)
 
     def write_back(self, subject: Any, parameter: Parameter, changed: Any) -> None:
         if type(changed) is not Tensor:
@@ -240,5 +232,5 @@ _native.connect_torch(
     weakref.getweakrefcount,
     _torch_storage.count_users,
     super(torch.Tensor, _sample).resize_,
-    _EXCHANGE_API,
+    torch.Tensor.__dlpack_c_exchange_api__,
 )

@@ -1,4 +1,4 @@
-"""Torch's storages, whose interface has changed from 1.13 on."""
+"""Torch's storages, and how to grow one safely."""
 
 import contextlib
 from collections.abc import Callable
@@ -8,30 +8,21 @@ import torch
 
 from th_compat._tensor.errors import Refusal
 
-storage_of: Callable[[torch.Tensor], Any] = (
-    getattr(torch.Tensor, "untyped_storage", None) or torch.Tensor._storage  # type: ignore[attr-defined]
-)
-# Tensor.storage warns from 2.0 on.
-typed_storage_of: Callable[[torch.Tensor], Any] = getattr(
-    torch.Tensor, "_typed_storage", torch.Tensor.storage
-)
-count_users = getattr(torch._C, "_storage_Use_Count", None)
-_is_resizable = getattr(torch.UntypedStorage, "resizable", lambda storage: True)
-_CAN_SWAP = hasattr(torch.UntypedStorage, "_swap_data_ptr_")
+storage_of: Callable[[torch.Tensor], Any] = torch.Tensor.untyped_storage
+typed_storage_of: Callable[[torch.Tensor], Any] = torch.Tensor._typed_storage  # storage() warns
+count_users = torch._C._storage_Use_Count
+_CAN_SWAP = hasattr(torch.UntypedStorage, "_swap_data_ptr_")  # torch 2.11 cannot
 _OLD_BLOCKS = "_th_compat_old_blocks"
 
 
 def untyped(storage: Any) -> Any:
     """Like TypedStorage.untyped, which warns."""
-    if not isinstance(storage, torch.TypedStorage):
-        return storage
-    members = vars(storage)
-    return members["_untyped_storage" if "_untyped_storage" in members else "_storage"]
+    return storage._untyped_storage if isinstance(storage, torch.TypedStorage) else storage
 
 
 def count_tensors(storage: Any) -> int:
-    """Return how many tensors are on a storage, or 0 where torch cannot tell."""
-    return count_users(storage._cdata) - 1 if count_users else 0  # one is the Python object
+    """Return how many tensors are on a storage."""
+    return count_users(storage._cdata) - 1  # one is the Python object
 
 
 def permission_to_change(tensor: torch.Tensor) -> contextlib.AbstractContextManager[Any]:
@@ -41,7 +32,7 @@ def permission_to_change(tensor: torch.Tensor) -> contextlib.AbstractContextMana
 def resize(storage: Any, nbytes: int) -> None:
     """Resize a storage or raise Refusal. Never Tensor.resize_, which may fail half way."""
     # One in shared memory claims to be resizable, and then crashes.
-    if not _is_resizable(storage) or (storage.is_shared() and storage.device.type == "cpu"):
+    if not storage.resizable() or (storage.is_shared() and storage.device.type == "cpu"):
         raise Refusal(
             "Trying to resize storage that is not resizable: its memory is shared with NumPy, "
             "C or another process. Pass x.clone(), or a new empty tensor"
@@ -62,15 +53,12 @@ def resize(storage: Any, nbytes: int) -> None:
         # A swap needs one side to be empty. Within map, nothing can come between the two.
         list(map(storage._swap_data_ptr_, (storage_of(old), storage_of(new))))
         return
-    with contextlib.suppress(AttributeError, RuntimeError):  # torch has no lazy clones before 2.3
-        blocks.append(bytes_now._lazy_clone())
-        storage.data_ptr()  # moves the storage off the block that it now shares
+    blocks.append(bytes_now._lazy_clone())
+    storage.data_ptr()  # moves the storage off the block that it now shares
     storage.resize_(nbytes)
 
 
 def drop_old_blocks(storage: Any, tensors: list[torch.Tensor]) -> None:
     """`tensors` are all that are on the storage. An export would be one more holder of one."""
-    if hasattr(storage, _OLD_BLOCKS) and all(
-        getattr(each, "_use_count", lambda: 1)() == 1 for each in tensors
-    ):
+    if hasattr(storage, _OLD_BLOCKS) and all(each._use_count() == 1 for each in tensors):  # type: ignore[attr-defined]
         delattr(storage, _OLD_BLOCKS)

@@ -9,6 +9,7 @@ from wrapt import register_post_import_hook
 
 from th_compat import _native
 from th_compat._bridge._call import bridged
+from th_compat._bridge._torch_version import require_recent_torch
 
 
 def _wrap_function(function: Any, ffi: Any) -> Any:
@@ -33,6 +34,7 @@ def _wrap_function(function: Any, ffi: Any) -> Any:
 @functools.cache
 def _meet_torch_when_imported(wrapper_code: CodeType) -> None:
     def meet(torch: object) -> None:
+        require_recent_torch()
         from th_compat._bridge import _eager, _placement, _torch  # noqa: F401 (it connects to C)
 
         _eager.keep_code_eager(wrapper_code)

@@ -1,5 +1,5 @@
 /* Reading the usual torch tensor quickly, through DLPack's C table. _bridge/_torch.py reads all
- * the others, and all tensors of a torch that has no such table. */
+ * the others, and all tensors if that table is of another version. */
 #include "python/bridge/argument.h"
 #include "python/dlpack.h"
 
@@ -147,7 +147,7 @@ bool py_torch_describe(py_argument *self, py_loan_terms *terms) {
       read_geometry(self, terms)) {
     terms->lender = self->library = torch.library;
     terms->memory = storage;
-    terms->key = (uintptr_t)storage; /* this torch keeps one object for each storage */
+    terms->key = (uintptr_t)storage; /* torch keeps one object for each storage */
     return true;
   }
   Py_XDECREF(storage);

@@ -30,10 +30,8 @@ class Runtime:
 
     def storage_at(self, device: int, address: int, nbytes: int) -> Any:
         """Return a storage that only describes the memory, and does not keep it alive."""
-        construct = getattr(torch._C, "_construct_storage_from_data_pointer", None)
-        if construct:
-            return construct(address, self.torch_device(device), nbytes)
-        return self.adopt(device, address, nbytes, None).storage()  # type: ignore[no-untyped-call]  # before 2.1
+        construct: Any = torch._C._construct_storage_from_data_pointer
+        return construct(address, self.torch_device(device), nbytes)
 
     def adopt(self, device: int, address: int, nbytes: int, owner: object) -> torch.Tensor:
         """Return the bytes at `address`, without a copy. They keep `owner` alive."""

@@ -5,6 +5,8 @@ import os
 from importlib import import_module
 from typing import NamedTuple
 
+from th_compat._bridge._torch_version import require_recent_torch
+
 SWITCH = "TH_COMPAT_NO_PATCHES"
 
 
@@ -46,6 +48,7 @@ PATCHES = (
 @functools.cache
 def install() -> None:
     """Make the changes, unless the switch is set. Later calls do nothing."""
+    require_recent_torch()
     if os.environ.get(SWITCH, "") not in ("", "0"):
         return
     for patch in PATCHES:

@@ -4,10 +4,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import torch
 from torch.autograd import Function
-
-_increment_version = getattr(torch.autograd.graph, "increment_version", id)
+from torch.autograd.graph import increment_version
 
 
 def returned_only(dirty: Sequence[Any], outputs: Sequence[Any]) -> tuple[Any, ...]:
@@ -15,7 +13,7 @@ def returned_only(dirty: Sequence[Any], outputs: Sequence[Any]) -> tuple[Any, ..
     returned = {id(each) for each in outputs}
     for each in dirty:
         if id(each) not in returned and not each.is_inference():
-            _increment_version(each)
+            increment_version(each)
     return tuple(each for each in dirty if id(each) in returned)
 
 

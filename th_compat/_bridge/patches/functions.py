@@ -18,8 +18,8 @@ from th_compat._bridge.patches.instances import HISTORY, Call
 
 _COPY_CLASS = "_th_compat_copy_class"
 _STRIDED, _link, _new_function = torch.strided, _native.link, Function.__new__
-_is_graph_retained = getattr(torch._C._autograd, "_get_current_graph_task_keep_graph", lambda: True)
-_is_transforming = getattr(torch._C, "_are_functorch_transforms_active", lambda: True)
+_is_graph_retained = torch._C._autograd._get_current_graph_task_keep_graph
+_is_transforming = torch._C._are_functorch_transforms_active
 
 
 def allow_instances() -> None:

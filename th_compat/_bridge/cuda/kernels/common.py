@@ -8,8 +8,6 @@ from torch import Tensor
 
 Kernel = Callable[..., Any]
 
-_ASSERT_TAKES_MESSAGE = hasattr(torch.ops.aten._assert_async, "msg")  # since torch 2.1
-
 
 class Task(NamedTuple):
     """The fields of thx_backend_task."""
@@ -25,8 +23,7 @@ class Task(NamedTuple):
 
 def require(condition: Tensor, message: str) -> None:
     """Check values on the device, without waiting. A failure is a device-side assertion."""
-    check: Kernel = torch._assert_async
-    check(condition.all(), *[message] * _ASSERT_TAKES_MESSAGE)
+    torch._assert_async(condition.all(), message)
 
 
 def has_dim(tensor: Tensor, dim: int) -> bool:

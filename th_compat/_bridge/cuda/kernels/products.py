@@ -10,12 +10,6 @@ from th_compat._bridge.cuda.kernels.common import Kernel, Task, has_dim, wide_dt
 _MOST_TERMS = 1 << 24  # held at once, where a product is formed element by element
 
 
-def _may_use_tf32() -> bool:
-    matmul = torch.backends.cuda.matmul
-    precision = getattr(matmul, "fp32_precision", None)  # since torch 2.9
-    return bool(matmul.allow_tf32) if precision is None else precision == "tf32"
-
-
 def _sum_of_terms(term: Kernel, a: Tensor, b: Tensor) -> Tensor:
     """Sum term(a[..., i, k], b[..., k, j]) over k, in the widest type."""
     wide = wide_dtype(a.dtype)
@@ -49,7 +43,7 @@ def _product(function: Kernel, *shapes: str) -> Kernel:
             total = _sum_of_terms(torch.mul, left, right)
             total = total.sum(0) if total.dim() == 3 and result.dim() == 2 else total
             return result.copy_(base.long() * beta + total.view(result.shape) * alpha)
-        if result.dtype == torch.float32 and _may_use_tf32():
+        if result.dtype == torch.float32 and torch.backends.cuda.matmul.fp32_precision == "tf32":
             # The setting is global, so switching it off here would touch other threads.
             wide = base.to(torch.float64, memory_format=torch.contiguous_format)
             function(wide, a.double(), b.double(), beta=beta, alpha=alpha, out=wide)
