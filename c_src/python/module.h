@@ -30,7 +30,8 @@ typedef struct {
   X(position) X(empty_with_options) X(empty_strided_with_options) X(view_copies)
 /* Names that frequent calls use. */
 #define PY_NAMES(X) \
-  X(data_ptr) X(nbytes) X(grow) X(resize_) X(_cdata) X(write_back) X(note_write) X(out) X(__array_struct__)
+  X(data_ptr) X(nbytes) X(grow) X(resize_) X(_cdata) X(write_back) X(watch) X(note_write) X(out) \
+  X(__array_struct__)
 // clang-format on
 #define PY_FIELD(name) PyObject *name;
 extern struct py_hooks { PY_HOOKS(PY_FIELD) } py_hooks;

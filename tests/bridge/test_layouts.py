@@ -138,3 +138,78 @@ def test_the_forward_of_an_instance_sees_contiguous_inputs_and_its_writes_come_b
     assert output.flatten().tolist() == list(range(180))
     output.sum().backward()
     assert x.grad.sum() == 180
+
+
+def plain_and_permuted():
+    """The same values, as PyTorch 0.3 would have laid them out and as today's does."""
+    tensor = torch.arange(24.0).view(4, 3, 2).permute(2, 0, 1).clone()
+    return tensor.contiguous(), tensor
+
+
+NAMES = {
+    "data": lambda x: (x, x.data),
+    "detach": lambda x: (x.detach(), x),
+    "whole": lambda x: (x[:], x),
+    "part": lambda x: (x, x[1]),
+    "column": lambda x: (x[:, 2], x),
+    "two parts": lambda x: (x[:, :3], x[:, 1:]),
+    "apart": lambda x: (x[0], x[1]),
+}
+
+
+@pytest.mark.parametrize("names", NAMES.values(), ids=NAMES)
+def test_two_names_of_a_permuted_tensor_share_their_writes(probe, names):
+    class Both(Function):
+        def forward(self, a, b):
+            a.fill_(1)
+            return b.add_(10) * 1
+
+    for call in (probe.fill_then_add, Both()):
+        plain, tensor = plain_and_permuted()
+        call(*names(plain))
+        call(*names(tensor))
+        assert torch.equal(tensor, plain)
+
+
+def test_a_write_that_another_argument_cannot_see_is_refused(probe):
+    _, tensor = plain_and_permuted()
+    with pytest.raises(torch.FatalError, match="another argument overlaps"):
+        probe.fill_then_add(tensor, tensor.permute(1, 2, 0))
+
+
+@pytest.mark.parametrize("name", [lambda x: x, lambda x: x.data, lambda x: x[:, 1:]])
+def test_a_view_that_c_makes_of_a_permuted_tensor_shares_its_memory(probe, name):
+    plain, tensor = plain_and_permuted()
+    for each in (plain, tensor):
+        probe.row(name(each), 1).mul_(2)
+        alias = torch.empty(0)
+        probe.set(alias, name(each))
+        alias[0, 1] = -1
+    assert torch.equal(tensor, plain)
+
+
+def test_a_view_that_only_a_contiguous_tensor_has(probe):
+    _, tensor = plain_and_permuted()
+    probe.flattened(tensor)[1] = -1
+    assert tensor[0, 0, 1] == -1
+    _, tensor = plain_and_permuted()
+    with pytest.raises(torch.FatalError, match="whose view it cannot share"):
+        probe.flattened(tensor[:, 1:])
+
+
+def test_a_permuted_tensor_that_c_keeps_stays_shared(probe):
+    _, tensor = plain_and_permuted()
+    probe.keep(tensor.data)
+    tensor.fill_(2)
+    assert probe.kept_sum() == 48
+    probe.kept_view().fill_(3)
+    assert tensor.sum() == 72
+
+
+def test_a_kept_copy_of_a_permuted_view_is_refused_only_when_c_uses_it(probe):
+    _, tensor = plain_and_permuted()
+    probe.keep(tensor[1:])
+    assert probe.sum(tensor) == 276
+    for _ in range(2):
+        with pytest.raises(RuntimeError, match=r"keep\(\): argument 1 is permuted"):
+            probe.kept_sum()

@@ -209,4 +209,102 @@ def test_a_call_does_not_visit_the_calls_before_it():
     outputs = [scale(x)]
     early = events_of_a_call()
     outputs += [scale(x) for _ in range(300)]
-    assert events_of_a_call() == early
+    assert events_of_a_call() <= early
+
+
+class Box:
+    def __init__(self, item):
+        self.item = item
+
+
+# How to hold a value on `self`, and how to find its container and key.
+HOLDERS = {
+    "list": (lambda value: [value], lambda held: (held, 0)),
+    "dict": (lambda value: {"x": value}, lambda held: (held, "x")),
+    "object": (Box, lambda held: (vars(held), "item")),
+    "nested": (lambda value: ({"x": [1, value]},), lambda held: (held[0]["x"], 1)),
+}
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+@pytest.mark.parametrize("how", ["overwritten", "replaced", "array", "returned", "used up"])
+@pytest.mark.parametrize(("hold", "find"), HOLDERS.values(), ids=HOLDERS)
+def test_a_buffer_inside_an_attribute(hold, find, how, order):
+    class Square(Function):
+        def __init__(self):
+            self.held = hold(torch.zeros(1).numpy() if how == "array" else torch.zeros(1))
+
+        def forward(self, x):
+            container, key = find(self.held)
+            if how == "replaced":
+                container[key] = x.clone()
+            else:
+                container[key][:] = x.detach()
+            return container[key] if how == "returned" else x * 1
+
+        def backward(self, gradient):
+            container, key = find(self.held)
+            x = torch.as_tensor(container[key])
+            return x.mul_(2 * gradient) if how == "used up" else 2 * gradient * x
+
+    square, inputs = Square(), [torch.tensor([x], requires_grad=True) for x in (1.0, 5.0, 7.0)]
+    outputs = [square(x) for x in inputs]
+    for output in order(outputs):
+        output.backward()
+    assert [y.item() for y in outputs] == [1, 5, 7]
+    assert [x.grad.item() for x in inputs] == [2, 10, 14]
+
+
+def test_an_output_buffer_in_a_tuple():
+    class Copy(Function):
+        def __init__(self):
+            self.buffers = (torch.zeros(1),)
+
+        def forward(self, x):
+            return self.buffers[0].copy_(x)
+
+    copy = Copy()
+    outputs = [copy(torch.tensor([x], requires_grad=True)) for x in (1.0, 2.0, 3.0)]
+    assert [y.item() for y in outputs] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_tallies_that_both_methods_add_to(order):
+    class Count(Function):
+        def __init__(self):
+            self.tensor, self.counts = torch.zeros(1), {"both": 0, "backward": 0}
+
+        def add(self, amount, *names):
+            self.tensor.add_(amount)
+            for name in names:
+                self.counts[name] += amount
+
+        def forward(self, x):
+            self.add(1, "both")
+            return x + 0
+
+        def backward(self, gradient):
+            self.add(10, "both", "backward")
+            return gradient
+
+    count = Count()
+    for output in order([count(torch.ones(1, requires_grad=True)) for _ in range(3)]):
+        output.backward()
+    assert (count.tensor, count.counts) == (33, {"both": 33, "backward": 30})
+
+
+def test_a_list_that_serves_as_a_stack():
+    class Square(Function):
+        def __init__(self):
+            self.stack = []
+
+        def forward(self, x):
+            self.stack.append(x.clone())
+            return x * x
+
+        def backward(self, gradient):
+            return 2 * gradient * self.stack.pop()
+
+    square, x = Square(), torch.tensor([3.0], requires_grad=True)
+    square(square(x)).backward()
+    assert (x.grad, square.stack) == (4 * 27, [])

@@ -260,9 +260,36 @@ def test_a_tensor_retained_before_many_leaks_still_follows_its_memory(run_script
 
         kept = torch.ones(4)
         probe.keep(kept)
-        for value, use in enumerate([probe.kept_sum, lambda: probe.kept_first() * 4] * 2, 2):
+        uses = [lambda: probe.kept_field() * 4, probe.kept_sum, lambda: probe.kept_first() * 4]
+        for value, use in enumerate(uses * 2, 2):
             for _ in range(50):
                 probe.leak(torch.ones(1))
             kept.resize_(value * 1_000_000).fill_(value)
             assert use() == 4 * value
+    """)
+
+
+def test_the_data_field_of_an_old_loan_follows_every_kind_of_move(run_script):
+    run_script("""
+        import torch, bridge_probe as probe
+
+        moves = [
+            lambda x: x.share_memory_(),
+            lambda x: torch.ones(100_000, out=x.resize_(0)),
+            lambda x: x.untyped_storage().resize_(400_000),
+        ]
+        for value, move in enumerate(moves * 2, 2):
+            kept = torch.ones(4)
+            probe.keep(kept)
+            if value > 4:  # only C has it for a while
+                del kept
+            for _ in range(50):
+                probe.leak(torch.ones(1))
+            if value > 4:
+                kept = probe.kept_view()
+                for _ in range(50):
+                    probe.leak(torch.ones(1))
+            move(kept)
+            kept.fill_(value)
+            assert probe.kept_field() == value
     """)

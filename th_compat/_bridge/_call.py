@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 from th_compat import _native
 from th_compat._bridge import _own
 from th_compat._bridge._errors import th_error
-from th_compat._bridge._library import Library
+from th_compat._bridge._library import Call, Library
 from th_compat._bridge._parameter import Parameter, struct_of
 from th_compat._bridge._structs import Struct
 from th_compat._lib import address, ffi
@@ -17,15 +17,15 @@ from th_compat._tensor.storage import Storage
 from th_compat._tensor.tensor import Tensor
 
 # Returns an Offer, or else what to give cffi in the argument's place.
-Reader = Callable[[Any, Parameter], Any]
+Reader = Callable[[Any, Parameter, Call], Any]
 
 
-def _read_pointer(pointer: Any, parameter: Parameter) -> Any:
+def _read_pointer(pointer: Any, parameter: Parameter, call: Call) -> Any:
     if not (parameter.struct and sys.modules.get("torch")):
         return pointer
     from th_compat._bridge import _torch
 
-    return _torch.read_pointer(pointer, parameter)
+    return _torch.read_pointer(pointer, parameter, call)
 
 
 @functools.lru_cache(256)
@@ -46,15 +46,15 @@ def _reader_for(cls: type) -> Reader:
         from th_compat._bridge import _numpy
 
         return _numpy.read_array
-    return lambda argument, parameter: argument
+    return lambda argument, parameter, call: argument
 
 
 class _Parameter(Parameter):
     __slots__ = ()
 
-    def offer(self, argument: object) -> Any:
+    def offer(self, argument: object, call: Call) -> Any:
         """Read an argument that is not simply the tensor that this parameter expects."""
-        return _reader_for(type(argument))(argument, self)  # type: ignore[arg-type]
+        return _reader_for(type(argument))(argument, self, call)  # type: ignore[arg-type]
 
 
 def _default_library() -> Library:

@@ -4,56 +4,225 @@ Then, every result was contiguous, so most old C ignores strides. Today a result
 its input's dimensions.
 """
 
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
 import torch
+from torch import Tensor
 
-from th_compat._bridge import _aliases, _placement
-from th_compat._bridge._torch_storage import permission_to_change
+from th_compat import _native
+from th_compat._bridge import _aliases, _placement, _saved
+from th_compat._bridge._aliases import view_of
+from th_compat._bridge._parameter import Parameter
+from th_compat._bridge._torch_storage import count_tensors, permission_to_change, storage_of
 
-_current_backward = getattr(torch._C, "_current_graph_task_id", lambda: 0)
+_CURE = "Make it contiguous where it is made, with x = x.contiguous()"
 
 
-def needs_copy(tensor: torch.Tensor) -> bool:
+def _base_of(tensor: Tensor) -> Tensor | None:
+    source: Tensor | None = tensor
+    while source is not None and source._base is None:
+        source = _aliases.source_of(source)
+    return None if source is None else source._base
+
+
+def needs_copy(tensor: Tensor) -> bool:
     """Say whether a tensor is not contiguous, and not a view that the program made on purpose."""
     if tensor.is_contiguous():
         return False
-    source: torch.Tensor | None = tensor
-    while source is not None and source._base is None:
-        source = _aliases.source_of(source)
-    base = None if source is None else source._base
+    base = _base_of(tensor)
     if base is None or not base.is_contiguous():
         return True
     # The gradient of a sum is a broadcast view that autograd made.
-    return 0 in tensor.stride() and _current_backward() != -1
+    return 0 in tensor.stride() and _saved.is_in_backward()
 
 
-def _bytes(tensor: torch.Tensor) -> torch.Tensor:
-    """Compared in place of the values, among which a NaN would never equal itself."""
-    return tensor.reshape(-1).view(torch.uint8)
+def may_reshape(tensor: Tensor) -> bool:
+    return not (tensor.requires_grad and torch.is_grad_enabled())
 
 
-class StandIn:
-    """A contiguous copy of a tensor, whose changes go back to it."""
+class _Place(NamedTuple):
+    """The arguments of `as_strided`."""
 
-    def __init__(self, original: torch.Tensor) -> None:
-        self._original = original
-        self._before = original.detach().clone(memory_format=torch.contiguous_format)
-        self.copy = _placement.current.beside(self._before.clone(), original)
-        self._view = _aliases.view_of(self.copy)
+    sizes: Sequence[int]
+    strides: Sequence[int]
+    offset: int
 
-    def finish(self) -> None:
-        original, copy, before = self._original, self.copy.detach(), self._before
-        storage, _, offset, *_ = _aliases.view_of(copy)
-        is_in_place = (storage, offset) == (self._view[0], 0) and copy.numel() == before.numel()
-        values = copy.as_strided(before.shape, before.stride()) if is_in_place else before
-        if is_in_place and not torch.equal(_bytes(values), _bytes(before)):
-            self._write(values)
-        if _aliases.view_of(copy) != self._view:
-            _aliases.follow([original, *_aliases.twins(original)], copy)
+    @staticmethod
+    def of(tensor: Tensor) -> "_Place":
+        return _Place(tensor.shape, tensor.stride(), int(tensor.storage_offset()))
 
-    def _write(self, values: torch.Tensor) -> None:
-        target = self._original
-        if 0 in target.stride():  # its elements share memory, so it cannot hold their values
-            _aliases.follow([target, *_aliases.twins(target)], values)
-            return
-        with permission_to_change(target):
-            target.detach().copy_(values)
+    def span(self) -> range:
+        steps = zip(self.sizes, self.strides, strict=True)
+        return range(self.offset, self.offset + 1 + sum((size - 1) * step for size, step in steps))
+
+    def translated(self, source: "_Place", target: "_Place") -> "_Place | None":
+        """This is a view of `source`. Return the same view of `target`, if there is one."""
+        order = sorted(range(len(source.sizes)), key=source.strides.__getitem__, reverse=True)
+        reach, moved = [0] * len(order), []
+        for times, distance in [
+            (1, self.offset - source.offset),
+            *((size - 1, step * (size > 1)) for size, step in zip(*self[:2], strict=True)),
+        ]:
+            moved.append(0)
+            for dim in (dim for dim in order if source.sizes[dim] > 1 and source.strides[dim]):
+                index, distance = divmod(distance, source.strides[dim])
+                reach[dim] += times * index
+                moved[-1] += index * target.strides[dim]
+                if index < 0 or reach[dim] >= source.sizes[dim]:
+                    return None
+            if distance:
+                return None
+        return _Place(self.sizes, moved[1:], target.offset + moved[0])
+
+
+class _Use(NamedTuple):
+    given: Tensor
+    subject: Tensor  # what C gets in its place
+    place: _Place  # of the subject, before the call
+    parameter: Parameter
+
+
+class _Copy:
+    """A contiguous copy of `original`, and the arguments that are served from it."""
+
+    def __init__(self, original: Tensor) -> None:
+        self.original, self.view, self.source = original, view_of(original), _Place.of(original)
+        self.before = original.detach().clone(memory_format=torch.contiguous_format)
+        self.storage = storage_of(_placement.current.beside(self.before.clone(), original))
+        self.whole = _Place.of(self.before)
+        self.uses: list[_Use] = []
+
+    def at(self, place: _Place) -> Tensor:
+        sizes, strides, offset = place
+        return self.before.new_empty(0).set_(self.storage, offset, sizes, strides)
+
+    def holds(self, tensor: Tensor) -> bool:
+        return storage_of(tensor) is self.storage
+
+    def write_back(self, others: list[Tensor]) -> None:
+        """`others` are arguments on the original's storage that C got from elsewhere."""
+        kept = [
+            use
+            for use in self.uses
+            if self.holds(use.subject) and use.subject.storage_offset() == use.place.offset
+            if use.subject.numel() == use.given.numel()
+        ]
+        theirs = [_saved.bits(each).clone() for each in others]
+        for use in kept if others else ():
+            if not _are_equal(use.given, self.before.as_strided(*use.place)):
+                _refuse_overlap(use.parameter)
+        for use in kept:
+            self._write(use, may_wait=bool(others))
+        if not all(map(_are_equal, others, theirs)):
+            _refuse_overlap(self.uses[0].parameter)
+        for given, subject, place, _ in self.uses:
+            has_moved = not self.holds(subject) or _Place.of(subject) != place
+            if has_moved and (subject.shape == given.shape or may_reshape(given)):
+                _aliases.follow([given, *_aliases.twins(given)], subject.detach())
+
+    def _write(self, use: _Use, may_wait: bool) -> None:
+        given, values, before = use.given, self.at(use.place), self.before.as_strided(*use.place)
+        is_expanded = 0 in given.stride()
+        if given.is_cuda and not may_wait and not is_expanded:
+            with permission_to_change(given):
+                _aliases.TORCH_DATA.__get__(given).copy_(values)
+            if not given.is_inference():
+                differences = _saved.bits(values) != _saved.bits(before)
+                _saved.note_difference(given, differences, use.parameter)
+        elif _are_equal(values, before):
+            pass
+        elif is_expanded:  # its elements share memory, so it cannot hold their values
+            _aliases.follow([given, *_aliases.twins(given)], values)
+        else:
+            with permission_to_change(given):
+                given.detach().copy_(values)
+
+    def keep_shared(self, views: Iterable[Tensor]) -> None:
+        """C has kept the copy, or made these views of it. They must go on sharing the original."""
+        if view_of(self.original) != self.view:
+            return  # it has a new shape, and so is on the copy
+        parameter, is_kept = self.uses[0].parameter, _native.is_on_loan(self.storage)
+        places = [(each, _Place.of(each).translated(self.whole, self.source)) for each in views]
+        if is_kept or not all(place for _, place in places):
+            names = [self.original, *_aliases.twins(self.original)]
+            if count_tensors(storage_of(self.original)) == len(names):
+                _aliases.follow(names, self.at(self.whole))
+                return
+        problem = "is permuted, so C got a contiguous copy"
+        if is_kept:  # most often a leak, which does no harm
+            text = f"{parameter.label} {problem}, and kept it. That copy is out of date. {_CURE}"
+            _native.retire_loan(self.storage, text)
+        for view, place in places:
+            if place is None:
+                parameter.refuse_change(f"it {problem}, whose view it cannot share. {_CURE}")
+            moved = self.original.detach().as_strided(*place)
+            _aliases.follow([view, *_aliases.twins(view)], moved)
+
+
+def _are_equal(first: Tensor, second: Tensor) -> bool:
+    return torch.equal(_saved.bits(first), _saved.bits(second))
+
+
+def _refuse_overlap(parameter: Parameter) -> None:
+    parameter.refuse_change(f"it is permuted, and C wrote where another argument overlaps. {_CURE}")
+
+
+class Copies:
+    """The contiguous copies of one call. Arguments that overlap are served from the same one."""
+
+    def __init__(self, arguments: Iterable[Any]) -> None:
+        self._tensors = [
+            each for each in arguments if isinstance(each, Tensor) and torch._C._has_storage(each)
+        ]
+        self._copies: dict[tuple[Any, ...], _Copy] = {}
+
+    def stand_in(self, tensor: Tensor, parameter: Parameter) -> Tensor:
+        """Return what C gets in place of a tensor that needs a copy."""
+        original, place = self._shared_with_others(tensor) or (tensor, None)
+        copy = self._copies.get(view_of(original)) or _Copy(original)
+        self._copies[copy.view] = copy
+        for use in copy.uses:
+            if use.given is tensor:
+                return use.subject
+        subject = copy.at(place or copy.whole)
+        copy.uses.append(_Use(tensor, subject, _Place.of(subject), parameter))
+        return subject
+
+    def _others_beside(self, tensor: Tensor) -> list[Tensor]:
+        return [each for each in self._tensors if storage_of(each) is storage_of(tensor)]
+
+    def _shared_with_others(self, tensor: Tensor) -> tuple[Tensor, _Place] | None:
+        """If another view of its base may overlap it, return the base and its place in a copy."""
+        base = _base_of(tensor)
+        others = [each for each in self._others_beside(tensor) if view_of(each) != view_of(tensor)]
+        if base is None or not others or base.is_contiguous() or base.dtype != tensor.dtype:
+            return None
+        source, whole = _Place.of(base), _Place.of(torch.empty(base.shape, device="meta"))
+        place = _Place.of(tensor).translated(source, whole)
+        for other in filter(needs_copy, others):
+            theirs = _Place.of(other).translated(source, whole)
+            if (
+                place
+                and theirs
+                and (place.offset in theirs.span() or theirs.offset in place.span())
+            ):
+                return base, place
+        return None
+
+    def write_back(self) -> None:
+        """Show on the arguments what has been done to their stand-ins."""
+        for copy in self._copies.values():
+            served = {id(use.given) for use in copy.uses}
+            others = self._others_beside(copy.original)
+            copy.write_back([each for each in others if id(each) not in served])
+
+    def finish(self, result: Any) -> None:
+        """End a call of C, which has let go of all that it does not keep."""
+        self.write_back()
+        tensors = [*self._tensors, result] if isinstance(result, Tensor) else self._tensors
+        for copy in self._copies.values():
+            served = {id(use.given) for use in copy.uses}
+            copy.keep_shared(
+                each for each in tensors if copy.holds(each) and id(each) not in served
+            )

@@ -32,8 +32,9 @@ class Lender(Library):
     def grow(self, memory: Any, nbytes: int) -> None:
         """Make room for `nbytes`, or raise Refusal."""
 
-    def note_write(self, subject: Any) -> None:
-        """C has changed elements of `subject`."""
+
+# The arguments of a call. A reader may append one object, whose `finish(result)` ends the call.
+Call = list[Any]
 
 
 class Offer(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from th_compat import _native
-from th_compat._bridge._library import Lender, Offer, check_fit, private
+from th_compat._bridge._library import Call, Lender, Offer, check_fit, private
 from th_compat._bridge._parameter import Parameter
 from th_compat._tensor.dtype import find_dtype
 from th_compat._tensor.errors import Refusal
@@ -17,7 +17,7 @@ _USE_TENSOR = "pass a th_compat.Tensor, or an empty array that owns its data"
 _our_dtype = functools.cache(find_dtype)
 
 
-def read_array(array: Any, parameter: Parameter) -> Any:
+def read_array(array: Any, parameter: Parameter, call: Call) -> Any:
     masked = sys.modules.get("numpy.ma")
     if masked and isinstance(array, masked.MaskedArray):
         parameter.refuse("C would ignore the mask. Pass array.filled(...) or array.data")

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from th_compat._bridge._library import Library, Offer, check_fit, private
+from th_compat._bridge._library import Call, Library, Offer, check_fit, private
 from th_compat._bridge._parameter import Parameter
 from th_compat._tensor.storage import Storage
 from th_compat._tensor.tensor import Tensor
 
 
-def read_tensor(tensor: Tensor, parameter: Parameter) -> Any:
+def read_tensor(tensor: Tensor, parameter: Parameter, call: Call) -> Any:
     try:
         dtype, device = tensor._dtype_code, tensor._device_code
     except RuntimeError as error:  # freed, or sparse
@@ -20,7 +20,7 @@ def read_tensor(tensor: Tensor, parameter: Parameter) -> Any:
     return Offer(LIBRARY, tensor)
 
 
-def read_storage(storage: Storage, parameter: Parameter) -> Offer:
+def read_storage(storage: Storage, parameter: Parameter, call: Call) -> Offer:
     parameter.check(True, storage._dtype_code, storage._device_code)
     return Offer(LIBRARY, storage)
 

@@ -24,7 +24,9 @@ def struct_of(ctype: Any) -> Struct | None:
 class Parameter:
     """A parameter of type `ctype`. With None, the type is unknown, and anything goes."""
 
-    __slots__ = ("ctype", "dtype", "label", "struct", "takes_anything", "takes_number", "warned")
+    __slots__ = (
+        "ctype", "dtype", "label", "struct", "takes_anything", "takes_number", "warned", "writes",
+    )  # fmt: skip
 
     def __init__(self, label: str, ctype: Any) -> None:
         self.label = label
@@ -34,6 +36,7 @@ class Parameter:
         self.takes_anything = ctype is None or ctype.cname == "void *"
         self.takes_number = ctype is not None and ctype.kind in ("primitive", "enum")
         self.warned: set[str] = set()
+        self.writes: bool | None = None  # whether C changed an argument, once one was compared
 
     def expected(self) -> int:
         """Return a byte that tells C which tensors need no further check."""

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from th_compat import _native
-from th_compat._bridge import _aliases, _layouts, _placement, _torch_storage, _tracing
-from th_compat._bridge._library import Lender, Offer, check_fit
+from th_compat._bridge import _aliases, _layouts, _placement, _saved, _torch_storage, _tracing
+from th_compat._bridge._library import Call, Lender, Offer, check_fit
 from th_compat._bridge._parameter import Parameter
 from th_compat._bridge._torch_dtypes import CODES, DTYPES
 from th_compat._bridge._torch_storage import count_tensors, storage_of, untyped
@@ -20,7 +20,7 @@ from th_compat._tensor.tensor import Tensor
 # ---- On the way in ----
 
 
-def read_tensor(tensor: torch.Tensor, parameter: Parameter) -> Any:
+def read_tensor(tensor: torch.Tensor, parameter: Parameter, call: Call) -> Any:
     if parameter.takes_number and tensor.numel() == 1:
         return tensor.item()
     if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
@@ -37,26 +37,23 @@ def read_tensor(tensor: torch.Tensor, parameter: Parameter) -> Any:
     except RuntimeError as error:
         parameter.refuse(f"it is not a dense tensor with memory of its own ({error})")
     _check_memory(tensor, parameter)
-    stand_in = _layouts.StandIn(tensor) if _layouts.needs_copy(tensor) else None
-    subject = stand_in.copy if stand_in else tensor
+    subject = tensor
+    if _layouts.needs_copy(tensor):
+        call[1:] = call[1:] or [_layouts.Copies(call[0])]
+        subject = call[1].stand_in(tensor, parameter)
     parameter.warn_of_layout(subject.shape, subject.stride())
 
     def finish() -> None:
-        try:
-            if is_mask:
-                _check_mask(subject, parameter)
-            if stand_in:
-                _check_shape(tensor, subject.shape, parameter)
-        finally:
-            if stand_in and (subject.shape == tensor.shape or _may_reshape(tensor)):
-                stand_in.finish()
+        if is_mask:
+            _check_mask(subject, parameter)
+        _check_shape(tensor, subject.shape, parameter)
 
     storage = storage_of(subject)
     geometry = int(subject.storage_offset()), subject.shape, subject.stride()
     return Offer(LIBRARY, subject, storage, id(storage), dtype, device or 0, *geometry, finish)
 
 
-def read_storage(storage: Any, parameter: Parameter) -> Offer:
+def read_storage(storage: Any, parameter: Parameter, call: Call) -> Offer:
     memory = untyped(storage)
     dtype = DTYPES[parameter.storage_dtype()] if storage is memory else storage.dtype
     probe = torch.empty(0, dtype=dtype, device=memory.device).set_(memory, 0, (0,), (1,))
@@ -65,7 +62,7 @@ def read_storage(storage: Any, parameter: Parameter) -> Offer:
     return Offer(LIBRARY, memory, memory, id(memory), code, device or 0)
 
 
-def read_pointer(pointer: Any, parameter: Parameter) -> Any:
+def read_pointer(pointer: Any, parameter: Parameter, call: Call) -> Any:
     """`ffi.cast("THFloatTensor *", x._cdata)` now points to torch's struct, so lend `x`."""
     if ffi.typeof(pointer).kind != "pointer" or not pointer:
         return pointer
@@ -74,7 +71,7 @@ def read_pointer(pointer: Any, parameter: Parameter) -> Any:
         return pointer
     new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)
     capsule = new_capsule(("PyCapsule_New", ctypes.pythonapi))(address(pointer), None, None)
-    return read_tensor(torch._C._wrap_tensor_impl(capsule), parameter)  # type: ignore[attr-defined]
+    return read_tensor(torch._C._wrap_tensor_impl(capsule), parameter, call)  # type: ignore[attr-defined]
 
 
 def _first_word(location: int) -> int:
@@ -114,12 +111,8 @@ def _check_mask(mask: torch.Tensor, parameter: Parameter) -> None:
         parameter.refuse_change("a bool tensor cannot hold a byte above 1. Pass mask.byte()")
 
 
-def _may_reshape(tensor: torch.Tensor) -> bool:
-    return not (tensor.requires_grad and torch.is_grad_enabled())
-
-
 def _check_shape(tensor: torch.Tensor, sizes: tuple[int, ...], parameter: Parameter) -> None:
-    if not _may_reshape(tensor) and sizes != tensor.shape:
+    if sizes != tensor.shape and not _layouts.may_reshape(tensor):
         parameter.refuse_change(
             f"it requires grad, so its shape cannot go from {tuple(tensor.shape)} to "
             f"{tuple(sizes)}. Pass a tensor that does not, or call under torch.no_grad()"
@@ -167,10 +160,15 @@ class _Torch(Lender):
         if nbytes > memory.nbytes():
             _torch_storage.resize(memory, nbytes)
 
-    def note_write(self, subject: Any) -> None:
-        # Inside a Function, old code updates saved statistics and scratch space as it likes.
-        if (torch.is_grad_enabled() or subject.requires_grad) and not subject.is_inference():
-            torch.autograd.graph.increment_version(subject)
+    def watch(self, subject: torch.Tensor, parameter: Parameter, can_digest: bool) -> Any:
+        """Return None, or True to have C compare the tensor, or what compares it afterwards."""
+        if not _saved.may_be_saved(subject):
+            return None
+        return can_digest or _saved.watch(subject, parameter)
+
+    def note_write(self, subject: torch.Tensor, parameter: Parameter) -> None:
+        if _saved.may_be_saved(subject):
+            _saved.note_write(subject, parameter)
 
     def write_back(self, subject: Any, parameter: Parameter, changed: Any) -> None:
         if type(changed) is not Tensor:
@@ -221,7 +219,7 @@ class _Torch(Lender):
 
 
 LIBRARY = _Torch()
-_sample = torch.empty(0, device="cpu")
+_sample = torch.empty(1234, device="cpu")
 _native.connect_torch(
     LIBRARY,
     _sample,

@@ -81,33 +81,82 @@ void py_argument_close(py_argument *self) {
   thx_storage_free(self->storage);
   if (self->loan) py_loan_leave(self->loan);
   Py_XDECREF(self->offer);
+  Py_XDECREF(self->compare);
 }
 
 /* ---- During the call ---- */
 
-THX_ALWAYS_INLINE uint64_t digest_samples(const char *first, int64_t count, int64_t size) {
-  enum { SAMPLES = 32 };
-  uint64_t digest = 0;
-  for (int64_t i = 0, step = count / SAMPLES | 1; i < count; i += step) {
-    uint64_t value = 0;
-    memcpy(&value, first + i * size, thx_min(size, 8));
-    digest = (digest ^ digest >> 29 ^ value) * 0x9E3779B97F4A7C15u;
-  }
-  return digest;
+/* Each step is reversible, so a change of one word always shows. */
+static inline uint64_t mix(uint64_t digest, uint64_t word) {
+  digest = (digest ^ word) * 0x9E3779B97F4A7C15u;
+  return (digest ^ digest >> 32) * 0xD6E8FEB86659FD93u;
 }
 
-/* Digests a few evenly spaced elements of a contiguous tensor on the cpu. If the digest changes, C
- * has written to the tensor. Reading them all would make a call as slow as a copy. */
-static uint64_t fingerprint(const py_argument *self) {
-  const thx_storage *storage = self->storage;
-  if (!self->loan || !self->tensor || storage->device != THX_DEVICE_CPU) return 0;
-  int64_t count = 1, size = thx_element_size(storage->dtype);
-  for (int d = self->rank - 1; d >= 0; count *= self->size[d--]) {
-    if (self->size[d] > 1 && self->stride[d] != count) return 0;
+static uint64_t digest_of(const py_argument *self) {
+  enum { LANES = 8 };
+  const char *at =
+      (char *)self->storage->data + (self->offset << thx_element_shift(self->storage->dtype));
+  size_t left = self->digested_bytes;
+  uint64_t digest = 0, word;
+  if (left >= LANES * sizeof word) {
+    uint64_t lanes[LANES] = {0};
+    for (; left >= sizeof lanes; left -= sizeof lanes) {
+#pragma GCC unroll 8
+      for (int i = 0; i < LANES; i++, at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        lanes[i] = mix(lanes[i] >> 32 | lanes[i] << 32, word);
+      }
+    }
+    for (int i = 0; i < LANES; i++) digest = mix(digest, lanes[i]);
   }
-  if (count == 0 || self->offset + count > storage->size) return 0;
-  const char *first = (char *)storage->data + self->offset * size;
-  return size == 4 ? digest_samples(first, count, 4) : digest_samples(first, count, size);
+  for (; left >= sizeof word; left -= sizeof word, at += sizeof word) {
+    memcpy(&word, at, sizeof word);
+    digest = mix(digest, word);
+  }
+  for (word = 0; left > 0; left--) word = word << 8 | (unsigned char)*at++;
+  return mix(digest, word);
+}
+
+static bool is_shared(const py_argument *self) {
+  return py_torch_is_shared(self->subject, py_loan_memory(self->loan));
+}
+
+bool py_argument_watch(py_argument *self) {
+  enum { FEW_BYTES = 512 }; /* quicker to digest than to ask about */
+  if (!self->loan || !self->tensor || !self->nbytes || !py_is_torch_library(self->library))
+    return true;
+  int64_t count = 1;
+  bool can_digest = self->storage->device == THX_DEVICE_CPU;
+  for (int d = self->rank - 1; d >= 0; count *= self->size[d--]) {
+    can_digest &= self->size[d] == 1 || self->stride[d] == count;
+  }
+  if (count == 0) return true;
+  can_digest &= self->offset + count <= self->storage->size;
+  size_t nbytes = (size_t)count << thx_element_shift(self->storage->dtype);
+  if (!can_digest || nbytes > FEW_BYTES) {
+    if (!is_shared(self)) return true;
+    PyObject *answer =
+        PyObject_CallMethodObjArgs(self->library, py_names.watch, self->subject, self->parameter,
+                                   can_digest ? Py_True : Py_False, NULL);
+    if (answer != Py_True && answer != Py_None) return (self->compare = answer) != NULL;
+    Py_DECREF(answer);
+    if (answer == Py_None) return true;
+  }
+  self->digested_bytes = nbytes;
+  self->digest = digest_of(self);
+  return true;
+}
+
+static bool note_writes(const py_argument *self) {
+  if (self->compare) return succeeded(PyObject_CallNoArgs(self->compare));
+  if (!self->digested_bytes) return true;
+  /* C may have shrunk the storage under the tensor. */
+  size_t start = (size_t)self->offset << thx_element_shift(self->storage->dtype);
+  bool is_same = start + self->digested_bytes <= (size_t)thx_storage_nbytes(self->storage) &&
+                 digest_of(self) == self->digest;
+  return is_same || !is_shared(self) ||
+         succeeded(PyObject_CallMethodObjArgs(self->library, py_names.note_write, self->subject,
+                                              self->parameter, NULL));
 }
 
 /* Added to a tensor's count for each call that it is in, so that no free can bring it to 0. */
@@ -121,7 +170,6 @@ int py_argument_use_count(const py_argument *self) {
 
 void py_argument_protect(py_argument *self) {
   self->use_count = py_argument_use_count(self);
-  self->fingerprint = fingerprint(self);
   if (self->tensor) __atomic_add_fetch(&self->tensor->refcount, PROTECTION, __ATOMIC_RELAXED);
   if (self->storage) __atomic_add_fetch(&self->storage->calls, 1, __ATOMIC_RELAXED);
 }
@@ -189,12 +237,6 @@ static bool write_geometry(const py_argument *self) {
 }
 
 bool py_argument_write_back(py_argument *self) {
-  if (has_new_geometry(self)) {
-    if (!write_geometry(self)) return false;
-  } else if (fingerprint(self) != self->fingerprint &&
-             !succeeded(PyObject_CallMethodObjArgs(self->library, py_names.note_write,
-                                                   self->subject, NULL))) {
-    return false;
-  }
+  if (!(has_new_geometry(self) ? write_geometry(self) : note_writes(self))) return false;
   return !self->offer || FIELD(FINISH) == Py_None || succeeded(PyObject_CallNoArgs(FIELD(FINISH)));
 }

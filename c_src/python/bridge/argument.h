@@ -19,7 +19,10 @@ typedef struct {
   bool is_own;          /* a th_compat object, which C gets as it is */
   int64_t nbytes;
   int use_count;
-  uint64_t fingerprint;
+  /* To find out whether C writes to a tensor that autograd may have saved. */
+  size_t digested_bytes;
+  uint64_t digest;
+  PyObject *compare; /* or this, which Python gave, is called afterwards */
 } py_argument;
 
 /* Each of these opens the argument, or returns false after raising. Close it either way. */
@@ -34,6 +37,9 @@ thx_dtype py_offer_dtype(PyObject *offer);
 bool py_is_plain_torch_tensor(PyObject *object);
 /* Gives an output from `x.new()` its sizes. False, with nothing raised, leaves that to Python. */
 bool py_torch_shape_blank(PyObject *tensor, PyObject *storage, PyObject *sizes);
+/* Whether anything but this tensor's Python object holds it or its storage. */
+bool py_torch_is_shared(PyObject *tensor, PyObject *storage);
+bool py_is_torch_library(PyObject *library);
 /* If torch is tracing, raises or returns what to call afterwards. Otherwise returns None. */
 PyObject *py_torch_enter(PyObject *arguments);
 
@@ -42,6 +48,8 @@ static inline void *py_argument_address(const py_argument *self) {
 }
 int py_argument_use_count(const py_argument *self);
 
+/* Before the call: prepares to notice C's writes. False after raising. */
+bool py_argument_watch(py_argument *self);
 /* Between these two, C may free the argument too often without harm. */
 void py_argument_protect(py_argument *self);
 void py_argument_unprotect(py_argument *self);

@@ -12,7 +12,8 @@ enum { ON_CUDA = 64 };
 enum { FEW_ARGUMENTS = 8, RECENT_POINTERS = 251 };
 
 typedef struct {
-  PyObject *site;
+  PyObject *site, *arguments;
+  PyObject *context; /* the Call of _bridge/_library.py, once Python has been asked for an offer */
   PyObject *error_type, *error, *traceback; /* the first failure */
   py_argument *lent;
   Py_ssize_t count;
@@ -72,13 +73,14 @@ static PyObject *convert(call *self, PyObject *given, PyObject *parameter, char 
   argument->given = argument->subject = given;
   argument->parameter = parameter;
   argument->offer = NULL, argument->loan = NULL, argument->tensor = NULL, argument->storage = NULL;
-  argument->is_own = false;
+  argument->is_own = false, argument->digested_bytes = 0, argument->compare = NULL;
   py_loan_terms terms = {0};
   if (py_torch_describe(argument, &terms) && !is_expected(expected, terms.dtype, terms.device)) {
     Py_CLEAR(terms.memory);
   }
   if (!terms.memory && !is_expected_own(given, expected)) {
-    PyObject *answer = PyObject_CallMethod(parameter, "offer", "(O)", given);
+    if (!self->context && !(self->context = Py_BuildValue("[O]", self->arguments))) return NULL;
+    PyObject *answer = PyObject_CallMethod(parameter, "offer", "OO", given, self->context);
     if (!answer || !Py_IS_TYPE(answer, (PyTypeObject *)py_hooks.Offer)) return answer;
     argument->offer = answer;
     terms.dtype = py_offer_dtype(answer);
@@ -188,6 +190,9 @@ static PyObject *receive(call *self, PyObject *pointer) {
 
 static PyObject *lend_and_run(call *self, PyObject *arguments) {
   PyObject *converted = py_loans_follow() ? convert_all(self, arguments) : NULL;
+  for (Py_ssize_t i = 0; converted && i < self->count; i++) {
+    if (!py_argument_watch(&self->lent[i])) Py_CLEAR(converted);
+  }
   if (!converted) return set_error_aside(self), NULL;
   PyObject *result = run(self, converted);
   Py_DECREF(converted);
@@ -201,12 +206,22 @@ static PyObject *lend_and_run(call *self, PyObject *arguments) {
   return received;
 }
 
+/* Lets Python write back the contiguous copies that it has made. */
+static void finish_copies(call *self, PyObject *result) {
+  if (Py_SIZE(self->context) > 1) {
+    PyObject *copies = PyList_GetItem(self->context, 1);
+    PyObject *done = PyObject_CallMethod(copies, "finish", "(O)", result ? result : Py_None);
+    done ? Py_DECREF(done) : set_error_aside(self);
+  }
+  Py_DECREF(self->context);
+}
+
 /* invoke(function, arguments), where both are tuples. */
 static PyObject *invoke(PyObject *module, PyObject *const *given, Py_ssize_t given_count) {
   PyObject *arguments = given[1], *resume_tracing = py_torch_enter(arguments);
   if (!resume_tracing) return NULL;
   py_argument few[FEW_ARGUMENTS];
-  call self = {.site = given[0]};
+  call self = {.site = given[0], .arguments = arguments};
   self.lent = Py_SIZE(arguments) <= FEW_ARGUMENTS ? few : malloc(Py_SIZE(arguments) * sizeof *few);
   /* An outer call's guard must not catch what the Python code that runs from here raises. */
   void *guards = thx_guard_suspend();
@@ -214,7 +229,8 @@ static PyObject *invoke(PyObject *module, PyObject *const *given, Py_ssize_t giv
       self.lent ? lend_and_run(&self, arguments) : (PyErr_NoMemory(), set_error_aside(&self), NULL);
   while (self.count > 0) py_argument_close(&self.lent[--self.count]);
   if (self.lent != few) free(self.lent);
-  py_loans_collect();
+  if (!py_loans_collect()) set_error_aside(&self);
+  if (self.context) finish_copies(&self, result);
   thx_guard_resume(guards);
   if (resume_tracing != Py_None) {
     PyObject *resumed = PyObject_CallNoArgs(resume_tracing);

@@ -4,8 +4,10 @@
  * one, and needs no GIL to drop a reference on any thread or after the interpreter has gone.
  *
  * Python can move memory that C has retained. A few recent loans are awake: they follow their
- * memory before every call. The others sleep, so that leaks cost no time, and the library wakes
- * one before it uses it. */
+ * memory before every call. The others sleep, so that leaks cost little time, and the library wakes
+ * one before it uses it. C may also read `data` without the library. So while Python can reach a
+ * sleeper's storage, a lookout reads two words of torch's before each call, to see if it has moved.
+ */
 #include "python/bridge/loan.h"
 
 #include <stdlib.h>
@@ -19,6 +21,8 @@ typedef struct py_loan {
   uintptr_t key;
   int users;                /* a loan that has none has been retained by C */
   PyObject *sleeping_key;   /* its key in `sleepers`, if it is there */
+  Py_ssize_t lookout;       /* 1 + its index in `lookouts`, or 0 */
+  PyObject *refusal;        /* once it is retired: what to say if C uses it */
   unsigned char thx_direct; /* that of the storage, which is 0 while it sleeps */
   bool returned;            /* no storage refers to it any more */
 } loan;
@@ -26,7 +30,13 @@ typedef struct py_loan {
 static loan awake = {.previous = &awake, .next = &awake};
 static loan asleep = {.previous = &asleep, .next = &asleep};
 static PyObject *sleepers; /* finds a sleeping loan by its key and dtype */
-static Py_ssize_t loan_count;
+static struct lookout {
+  py_fields fields;
+  intptr_t data, nbytes; /* as they last were */
+  loan *sleeper;
+} *lookouts;
+static Py_ssize_t loan_count, lookout_count, lookout_room;
+static PyObject *due_refusal;
 static unsigned long growths;
 static bool has_exited;
 
@@ -87,13 +97,52 @@ static bool follow(loan *self) {
   return found;
 }
 
+static bool post_lookout(loan *self) {
+  py_fields fields;
+  if (!py_torch_find_fields(self->lender, self->memory, &fields)) return true;
+  if (lookout_count == lookout_room) {
+    Py_ssize_t room = 2 * lookout_room + 16;
+    struct lookout *grown = realloc(lookouts, (size_t)room * sizeof *grown);
+    if (!grown) return false;
+    lookouts = grown, lookout_room = room;
+  }
+  lookouts[lookout_count] = (struct lookout){fields, (intptr_t)self->storage->data,
+                                             thx_storage_nbytes(self->storage), self};
+  self->lookout = ++lookout_count;
+  return true;
+}
+
+static void dismiss_lookout(loan *self) {
+  if (!self->lookout) return;
+  lookouts[self->lookout - 1] = lookouts[--lookout_count];
+  lookouts[self->lookout - 1].sleeper->lookout = self->lookout;
+  self->lookout = 0;
+}
+
+static bool follow_sleepers(void) {
+  /* Backwards, because following can let another thread dismiss lookouts. */
+  for (Py_ssize_t i = lookout_count; i > 0; i = thx_min(i, lookout_count)) {
+    struct lookout *each = &lookouts[--i];
+    if (each->fields.data) {
+      if (*each->fields.data == each->data && *each->fields.nbytes == each->nbytes) continue;
+      each->data = *each->fields.data, each->nbytes = *each->fields.nbytes;
+    }
+    loan *sleeper = each->sleeper;
+    sleeper->users++;
+    bool found = follow(sleeper);
+    sleeper->users--;
+    if (!found) return false;
+  }
+  return true;
+}
+
 bool py_loans_follow(void) {
   loan *retained[MOST_AWAKE];
   int count = 0;
   for (loan *self = awake.previous; self != &awake && count < MOST_AWAKE; self = self->previous) {
     if (!self->users) (retained[count++] = self)->users++;
   }
-  bool found = true;
+  bool found = follow_sleepers();
   for (int i = 0; i < count; i++) {
     found = found && follow(retained[i]);
     retained[i]->users--;
@@ -137,6 +186,7 @@ static void *grow(void *context, void *data, ptrdiff_t wanted) {
 }
 
 static void stop_sleeping(loan *self) {
+  dismiss_lookout(self);
   if (self->sleeping_key) PyDict_DelItem(sleepers, self->sleeping_key);
   Py_CLEAR(self->sleeping_key);
   if (self->storage && self->storage->wake) {
@@ -152,7 +202,8 @@ static void wake(const thx_storage *storage) {
   void *guards = thx_guard_suspend();
   PyGILState_STATE gil = PyGILState_Ensure();
   if (!follow(self)) py_hold_error();
-  stop_sleeping(self);
+  if (!self->refusal) stop_sleeping(self);
+  if (self->refusal && !due_refusal) due_refusal = Py_NewRef(self->refusal);
   PyGILState_Release(gil);
   thx_guard_resume(guards);
 }
@@ -166,9 +217,11 @@ static void put_to_sleep(loan *self) {
     PyObject *key = new_sleeping_key(self->key, self->storage->dtype);
     PyObject *address = PyLong_FromVoidPtr(self);
     if (!sleepers) sleepers = PyDict_New();
-    bool is_listed = key && address && sleepers && !PyDict_SetItem(sleepers, key, address);
+    bool is_listed =
+        key && address && sleepers && post_lookout(self) && !PyDict_SetItem(sleepers, key, address);
     Py_XDECREF(address);
-    if (!is_listed) return Py_XDECREF(key), PyErr_Clear(); /* it stays awake */
+    if (!is_listed)
+      return dismiss_lookout(self), Py_XDECREF(key), PyErr_Clear(); /* it stays awake */
     self->sleeping_key = key;
     self->thx_direct = self->storage->thx_direct;
     self->storage->thx_direct = 0;
@@ -251,6 +304,7 @@ static void collect(Py_ssize_t polls) {
   while (polls-- > 0 && asleep.next != &asleep) {
     loan *self = asleep.next;
     move_to(&asleep, self);
+    if (self->lookout && py_torch_is_out_of_reach(self->memory)) dismiss_lookout(self);
     if (!is_over(self)) continue;
     stop_sleeping(self);
     move_to(&over, self);
@@ -261,11 +315,43 @@ static void collect(Py_ssize_t polls) {
     loan_count--;
     Py_DECREF(self->memory);
     Py_DECREF(self->lender);
+    Py_XDECREF(self->refusal);
     free(self);
   }
 }
 
-void py_loans_collect(void) { collect(POLLS_PER_CALL); }
+bool py_loans_collect(void) {
+  collect(POLLS_PER_CALL);
+  if (!due_refusal) return true;
+  PyErr_SetObject(PyExc_RuntimeError, due_refusal);
+  Py_CLEAR(due_refusal);
+  return false;
+}
+
+static loan *find_by_memory(PyObject *memory) {
+  for (loan *self = awake.previous; self != &awake; self = self->previous) {
+    if (self->memory == memory && is_in_place(self)) return self;
+  }
+  for (thx_dtype dtype = 0; dtype < THX_DTYPE_COUNT; dtype++) {
+    loan *self = find(&(py_loan_terms){.key = (uintptr_t)memory, .dtype = dtype});
+    if (self) return self;
+  }
+  return NULL;
+}
+
+static PyObject *is_on_loan(PyObject *module, PyObject *memory) {
+  return PyBool_FromLong(find_by_memory(memory) != NULL);
+}
+
+/* retire_loan(memory, refusal): a later call fails if the library touches this torch storage. */
+static PyObject *retire_loan(PyObject *module, PyObject *arguments) {
+  PyObject *memory, *refusal;
+  if (!PyArg_ParseTuple(arguments, "OU", &memory, &refusal)) return NULL;
+  loan *self = find_by_memory(memory);
+  if (self && !self->refusal) self->refusal = Py_NewRef(refusal);
+  if (self && !self->sleeping_key) put_to_sleep(self);
+  Py_RETURN_NONE;
+}
 
 static PyObject *count_loans(PyObject *module, PyObject *unused) {
   collect(loan_count);
@@ -278,6 +364,7 @@ static PyObject *memory_of(PyObject *module, PyObject *object) {
   const thx_tensor *tensor = is_storage ? NULL : py_tensor_of(object, "tensor");
   if (!is_storage && !tensor) return NULL;
   loan *self = py_loan_behind(is_storage ? ((py_storage *)object)->storage : tensor->storage);
+  if (self && !self->refusal) stop_sleeping(self); /* Python can reach it again */
   return Py_NewRef(self ? self->memory : Py_None);
 }
 
@@ -314,6 +401,8 @@ static PyObject *turn_into_loan(PyObject *module, PyObject *arguments) {
 PyMethodDef py_loan_functions[] = {
     {"turn_into_loan", turn_into_loan, METH_VARARGS, NULL},
     {"count_loans", count_loans, METH_NOARGS, NULL},
+    {"is_on_loan", is_on_loan, METH_O, NULL},
+    {"retire_loan", retire_loan, METH_VARARGS, NULL},
     {"memory_of", memory_of, METH_O, NULL},
     {0},
 };

@@ -20,6 +20,14 @@ typedef struct py_loan py_loan;
 PyObject *py_ask_memory(PyObject *memory, bool for_size);
 /* Is this a torch storage with no bytes, which its own resize_ can safely grow? */
 bool py_is_blank_torch_storage(PyObject *memory, thx_device device);
+/* Where torch itself keeps a storage's address and size. Both are NULL if that is unknown. */
+typedef struct {
+  const intptr_t *data, *nbytes;
+} py_fields;
+/* False if `memory` is not torch's. */
+bool py_torch_find_fields(PyObject *lender, PyObject *memory, py_fields *fields);
+/* Whether the caller's reference is all that is left of a torch storage, so that it cannot move. */
+bool py_torch_is_out_of_reach(PyObject *storage);
 /* Asks `memory` where it is. False after raising. */
 bool py_locate(PyObject *memory, void **data, int64_t *nbytes);
 /* The one loan for this key and dtype, for the length of a call. Fails as the core does. */
@@ -32,7 +40,8 @@ PyObject *py_loan_memory(const py_loan *self);
 py_loan *py_loan_behind(const thx_storage *storage);
 /* Before a call: follows memory that has moved since C retained it. False after raising. */
 bool py_loans_follow(void);
-/* After a call: ends the loans that C has let go of. */
-void py_loans_collect(void);
+/* After a call: ends the loans that C has let go of. False after raising, if C used a retired one.
+ */
+bool py_loans_collect(void);
 
 #endif

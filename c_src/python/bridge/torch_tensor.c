@@ -8,7 +8,9 @@ static struct {
   PyObject *count_weak_references, *count_storage_users;
   PyCFunctionWithKeywords resize;
   const dl_exchange_api *api;
-  PyCFunction untyped_storage, storage_offset, is_neg, data_ptr, nbytes, resizable, is_shared;
+  PyCFunction untyped_storage, storage_offset, is_neg, use_count;
+  PyCFunction data_ptr, nbytes, resizable, is_shared;
+  int data_word, size_word; /* where torch's struct has a storage's address and size, or 0 */
 } torch;
 
 /* The C function behind a method that takes no argument. Calling it spares a lookup each time. */
@@ -21,6 +23,27 @@ static PyCFunction function_of(PyObject *sample, const char *name) {
   PyErr_Clear();
   if (!function) torch.api = NULL;
   return function;
+}
+
+static const intptr_t *struct_of(PyObject *storage) {
+  PyObject *address = PyObject_GetAttr(storage, py_names._cdata);
+  const intptr_t *words = address ? PyLong_AsVoidPtr(address) : NULL;
+  Py_XDECREF(address);
+  PyErr_Clear();
+  return words;
+}
+
+/* Finds the two words in a sample, so that nothing is assumed of their places. */
+static void find_words(PyObject *storage) {
+  enum { FIRST_WORDS = 10 };
+  const intptr_t *words = struct_of(storage);
+  void *data;
+  int64_t nbytes;
+  if (!words || !py_locate(storage, &data, &nbytes)) return PyErr_Clear();
+  for (int i = FIRST_WORDS; --i > 0;) {
+    if (words[i] == (intptr_t)data) torch.data_word = i;
+    if (words[i] == nbytes) torch.size_word = i;
+  }
 }
 
 static PyObject *connect_torch(PyObject *module, PyObject *arguments) {
@@ -41,6 +64,7 @@ static PyObject *connect_torch(PyObject *module, PyObject *arguments) {
   torch.untyped_storage = function_of(tensor, "untyped_storage");
   torch.storage_offset = function_of(tensor, "storage_offset");
   torch.is_neg = function_of(tensor, "is_neg");
+  torch.use_count = function_of(tensor, "_use_count");
   torch.data_ptr = function_of(storage, "data_ptr");
   torch.nbytes = function_of(storage, "nbytes");
   torch.resizable = function_of(storage, "resizable");
@@ -48,6 +72,7 @@ static PyObject *connect_torch(PyObject *module, PyObject *arguments) {
   if (PyCFunction_Check(resize) && PyCFunction_GetFlags(resize) == (METH_VARARGS | METH_KEYWORDS)) {
     torch.resize = (PyCFunctionWithKeywords)(void (*)(void))PyCFunction_GetFunction(resize);
   }
+  find_words(storage);
   Py_RETURN_NONE;
 }
 
@@ -85,13 +110,40 @@ static long count_with(PyObject *counter, PyObject *object) {
   return count;
 }
 
-bool py_torch_shape_blank(PyObject *tensor, PyObject *storage, PyObject *sizes) {
-  /* An alias, or another tensor on the storage, must hear of the change. */
-  if (!torch.resize || count_with(torch.count_weak_references, tensor)) return false;
+/* Each tensor on a storage is a user of it, and so is its Python object. */
+static long count_storage_users(PyObject *storage) {
   PyObject *address = PyObject_GetAttr(storage, py_names._cdata);
   long users = count_with(torch.count_storage_users, address);
   Py_XDECREF(address);
-  if (users != 2) return false; /* the tensor, and the storage's Python object */
+  return users;
+}
+
+bool py_is_torch_library(PyObject *library) { return library == torch.library; }
+
+bool py_torch_is_shared(PyObject *tensor, PyObject *storage) {
+  PyObject *answer = torch.use_count ? torch.use_count(tensor, NULL) : NULL;
+  long holders = answer ? PyLong_AsLong(answer) : -1;
+  answer ? Py_DECREF(answer) : PyErr_Clear();
+  return holders != 1 || count_storage_users(storage) != 2;
+}
+
+bool py_torch_find_fields(PyObject *lender, PyObject *memory, py_fields *fields) {
+  if (lender != torch.library) return false;
+  const intptr_t *words = torch.data_word && torch.size_word ? struct_of(memory) : NULL;
+  *fields =
+      (py_fields){words ? words + torch.data_word : NULL, words ? words + torch.size_word : NULL};
+  return true;
+}
+
+bool py_torch_is_out_of_reach(PyObject *storage) {
+  return Py_REFCNT(storage) == 1 && count_storage_users(storage) == 1;
+}
+
+bool py_torch_shape_blank(PyObject *tensor, PyObject *storage, PyObject *sizes) {
+  /* An alias, or another tensor on the storage, must hear of the change. */
+  if (!torch.resize || count_with(torch.count_weak_references, tensor) ||
+      count_storage_users(storage) != 2)
+    return false;
   PyObject *resized = torch.resize(tensor, sizes, NULL);
   resized ? Py_DECREF(resized) : PyErr_Clear(); /* it requires grad, or is an inference tensor */
   return resized != NULL;

@@ -73,6 +73,15 @@ void number_flatly(THFloatTensor *tensor) {
   for (long i = THFloatTensor_nElement(tensor); i-- > 0;) data[i] = i;
 }
 
+void poke(THFloatTensor *tensor, long place, float value) {
+  tensor->storage->data[tensor->storageOffset + place] = value;
+}
+
+void fill_then_add(THFloatTensor *a, THFloatTensor *b) {
+  THFloatTensor_fill(a, 1);
+  THFloatTensor_add(b, b, 10);
+}
+
 void fill_bytes(THByteTensor *mask, long count, int value) {
   THByteTensor_resize1d(mask, count);
   THByteTensor_fill(mask, value);
@@ -150,6 +159,11 @@ THFloatTensor *row(THFloatTensor *tensor, long index) {
   return THFloatTensor_newSelect(tensor, 0, index);
 }
 
+THFloatTensor *flattened(THFloatTensor *tensor) {
+  return THFloatTensor_newWithStorage1d(tensor->storage, tensor->storageOffset,
+                                        THFloatTensor_nElement(tensor), 1);
+}
+
 THFloatTensor *identity(THFloatTensor *tensor, int retain) {
   if (retain) THFloatTensor_retain(tensor);
   return tensor;
@@ -174,6 +188,7 @@ void keep(THFloatTensor *tensor) {
 void leak(THFloatTensor *tensor) { THFloatTensor_retain(tensor); }
 float kept_sum(void) { return sum(kept); }
 float kept_first(void) { return THFloatStorage_data(kept->storage)[0]; }
+float kept_field(void) { return kept->storage->data[0]; }
 void kept_resize(long count) { resize(kept, 1, count, 2); }
 THFloatTensor *kept_view(void) { return THFloatTensor_newWithTensor(kept); }
 

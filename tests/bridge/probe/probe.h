@@ -64,3 +64,7 @@ void miscount(THFloatTensor *tensor, int tensor_change, int storage_change);
 void free_storage(THFloatStorage *storage);
 void borrow_storage(THFloatTensor *tensor);
 void interrupt_then_resize(THFloatTensor *tensor, int signal_number);
+void fill_then_add(THFloatTensor *a, THFloatTensor *b);
+THFloatTensor *flattened(THFloatTensor *tensor);
+void poke(THFloatTensor *tensor, long place, float value);
+float kept_field(void);

@@ -38,6 +38,11 @@ PATCHES = (
         "aliases.share_resizes",
     ),
     Patch(
+        "`torch.autograd._engine_run_backward`",
+        "A backward refuses a saved tensor that C has overwritten.",
+        "backward.check_saved_tensors",
+    ),
+    Patch(
         "`torch.testing.get_all_dtypes`",
         "It exists, for the tests of old extensions.",
         "testing.restore_get_all_dtypes",

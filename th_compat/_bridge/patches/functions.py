@@ -11,7 +11,8 @@ from torch.autograd.function import FunctionMeta
 
 from th_compat import _native
 from th_compat._bridge._eager import keep_eager
-from th_compat._bridge._layouts import StandIn, needs_copy
+from th_compat._bridge._layouts import Copies, needs_copy
+from th_compat._bridge._parameter import Parameter
 from th_compat._bridge._torch_storage import storage_of
 from th_compat._bridge.patches.dirty import returned_only
 from th_compat._bridge.patches.instances import HISTORY, Call
@@ -105,19 +106,19 @@ def _make_copy_class(user_class: Any) -> Any:
     return copy_class
 
 
-def _prepare(
-    inputs: tuple[Any, ...], stand_ins: list[StandIn], copy: Any
-) -> tuple[list[Any], list[Any]]:
-    """Return the inputs as forward sees them, and the shape of each that requires grad."""
-    seen, shapes = [], []
+def _prepare(inputs: tuple[Any, ...], copy: Any) -> tuple[list[Any], list[Any], Copies | None]:
+    """Return the inputs as forward sees them, the shapes that gradients need, and any copies."""
+    seen: list[Any] = []
+    shapes, copies = [], None
     for each in inputs:
         shape = None
         if isinstance(each, Tensor):
             if each.requires_grad:
                 shape = each.shape
             if each.layout is _STRIDED and not each.is_contiguous() and needs_copy(each):
-                stand_ins.append(StandIn(each))
-                each = stand_ins[-1].copy.requires_grad_(shape is not None)
+                copies = copies or Copies(inputs)
+                parameter = Parameter(f"{type(copy).__name__}: input {len(seen) + 1}", None)
+                each = copies.stand_in(each, parameter).requires_grad_(shape is not None)
             elif shape is not None and (not each.is_leaf or copy._th_compat_alters_inputs):
                 # Without its history, which `self.input = input` would keep alive.
                 original, each = each, each.detach()
@@ -125,7 +126,7 @@ def _prepare(
                 _link(original, each, True)
         seen.append(each)
         shapes.append(shape)
-    return seen, shapes
+    return seen, shapes, copies
 
 
 class _Node(Function):
@@ -137,12 +138,11 @@ class _Node(Function):
         copy = _new_function(copy_class)
         needed = copy.needs_input_grad = context.needs_input_grad[1:]
         copy.saved_tensors = copy._th_compat_dirty = copy._th_compat_constant = ()
-        stand_ins: list[StandIn] = []
-        seen, shapes = _prepare(inputs, stand_ins, copy)
+        seen, shapes, copies = _prepare(inputs, copy)
         call = Call(instance, copy)
         result = call.forward(seen)
-        for stand_in in stand_ins:
-            stand_in.finish()
+        if copies:
+            copies.write_back()
         is_ours_alone = getrefcount(result) == getrefcount(call)  # only a local name holds `call`
         results = result if isinstance(result, tuple) else (result,)
         outputs, anchor = [], None
@@ -157,7 +157,7 @@ class _Node(Function):
         saved = copy.saved_tensors
         if saved or copy._th_compat_dirty or copy._th_compat_constant:
             originals = dict(zip(map(id, seen), inputs, strict=True))
-            saved = saved if stand_ins else [originals.get(id(each), each) for each in saved]
+            saved = saved if copies else [originals.get(id(each), each) for each in saved]
             if copy._th_compat_dirty or copy._th_compat_constant:
                 anchor = _mark(context, copy, results, outputs, originals)
             copy.saved_tensors = copy._th_compat_dirty = copy._th_compat_constant = ()

@@ -1,17 +1,18 @@
 """The state of an instance-style Function that is called more than once.
 
 Old Functions keep on `self` what their backward needs, and a second call would replace it. So each
-call runs on a shallow copy of the instance, and what it sets is then shown on the instance.
+call runs on a shallow copy of the instance, and what it sets is then shown on the instance. What a
+call overwrites inside an attribute is kept, and put back for the backward of each earlier call.
 """
 
+import contextlib
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import torch
-
 from th_compat._bridge._torch_storage import storage_of
+from th_compat._bridge.patches.buffers import Buffer, are_numbers, buffer_for, contents, is_dense
 
 HISTORY = "_th_compat_history"
 
@@ -19,33 +20,52 @@ _MISSING = object()
 _lock = threading.RLock()  # DataParallel's threads call one instance at once
 
 
-class _Buffer:
-    """A tensor on `self`, as the calls whose backward may yet run know it. Only they hold this."""
-
-    __slots__ = ("__weakref__", "is_returned", "snapshot", "tensor")
-
-    def __init__(self, tensor: torch.Tensor) -> None:
-        self.tensor = tensor
-        self.is_returned = False
-        self.snapshot: torch.Tensor | None = None  # its values, once a later call overwrote them
-
-
 class _History:
     """What the calls of one instance have in common."""
 
-    __slots__ = ("buffers", "set_by_backward", "set_by_forward", "shown")
+    __slots__ = ("buffers", "recent", "rewinding", "set_by_backward", "set_by_forward", "shown")
 
     def __init__(self) -> None:
         self.shown: dict[str, Any] = {}  # the instance's attributes, as the calls last knew them
         self.set_by_forward: set[str] = set()
         self.set_by_backward: set[str] = set()
-        self.buffers: dict[str, weakref.ref[_Buffer]] = {}
+        self.recent: list[weakref.ref[Call]] = []  # calls whose buffers have not been looked for
+        # Those with no snapshot, by the id of their value. None until two calls have overlapped.
+        self.buffers: weakref.WeakValueDictionary[int, Buffer] | None = None
+        self.rewinding = threading.RLock()
+
+    def find_buffers(self) -> None:
+        """Let the calls that may yet have a backward know theirs, before those are overwritten."""
+        with _lock:
+            while self.recent:
+                if (call := self.recent.pop()()) and call.is_pending:
+                    call.note_buffers()
+
+    def known_buffer(self, value: Any) -> Buffer | None:
+        return self.buffers.get(id(value)) if self.buffers else None
+
+    def buffer_of(self, value: Any) -> Buffer | None:
+        if self.buffers is None:
+            self.buffers = weakref.WeakValueDictionary()
+        buffer = self.known_buffer(value) or buffer_for(value)
+        if buffer:
+            self.buffers[id(value)] = buffer
+        return buffer
+
+    def keep(self, buffer: Buffer, snapshot: Any) -> None:
+        with _lock:
+            if buffer.snapshot is None and self.buffers is not None:
+                buffer.snapshot = snapshot
+                del self.buffers[id(buffer.value)]
 
 
 class Call:
     """One use of an instance: a forward, and any backwards that follow it."""
 
-    __slots__ = ("_attributes", "_buffers", "_history", "_saved", "_state", "copy")
+    __slots__ = (
+        "__weakref__", "_attributes", "_buffers", "_history", "_returned", "_state", "copy",
+        "is_pending",
+    )  # fmt: skip
 
     _history: _History  # only once the instance has an attribute
 
@@ -55,8 +75,7 @@ class Call:
         self._state: dict[str, Any] = copy.__dict__
 
     def _join_history(self) -> _History:
-        self._buffers: dict[str, _Buffer] = {}
-        self._saved: dict[int, _Buffer] = {}
+        self._buffers: list[Buffer] = []
         if HISTORY not in self._attributes:
             self._attributes.setdefault(HISTORY, _History())
         history: _History = self._attributes[HISTORY]
@@ -70,14 +89,14 @@ class Call:
                 continue
             with _lock:
                 now = self._attributes.get(name)
-                if setters is self._history.set_by_backward and _are_numbers(old, value, now):
+                if setters is self._history.set_by_backward and are_numbers(old, value, now):
                     value = value if now == old else now + (value - old)  # a count, kept by both
                 self._attributes[name] = self._history.shown[name] = value
                 setters.add(name)
 
     def forward(self, inputs: Sequence[Any]) -> Any:
-        state, history, before = self._state, None, {}
-        watched: Sequence[tuple[str, _Buffer, torch.Tensor]] = ()
+        state, before = self._state, {}
+        watched: Sequence[tuple[Buffer, Any]] = ()
         if self._attributes:
             history = self._join_history()
             with _lock:
@@ -85,48 +104,65 @@ class Call:
                 del before[HISTORY]
                 history.shown = before.copy()
             state.update(before)
+            if history.recent:
+                history.find_buffers()
             watched = self._spare_buffers() if history.buffers else ()
         result = self.copy.forward(*inputs)
-        for name, buffer, snapshot in watched:
-            if state.get(name) is buffer.tensor and not torch.equal(buffer.tensor, snapshot):
-                buffer.snapshot = snapshot
+        for buffer, snapshot in watched:
+            if buffer.differs_from(snapshot):
+                self._history.keep(buffer, snapshot)
         if state:
-            self._show(before, (history or self._join_history()).set_by_forward)
-            self._note_buffers(result if isinstance(result, tuple) else (result,))
+            self._show(before, self._known_history().set_by_forward)
+            self._returned = _storages(result if isinstance(result, tuple) else (result,))
+            self.is_pending = True
+            self._history.recent.append(weakref.ref(self))
         return result
 
-    def _spare_buffers(self) -> list[tuple[str, _Buffer, torch.Tensor]]:
+    def note_buffers(self) -> None:
+        for _, _, value in contents(self._state):
+            if buffer := self._history.buffer_of(value):
+                buffer.is_returned |= bool(self._returned & _storages([value]))
+                self._buffers.append(buffer)
+
+    def _spare_buffers(self) -> list[tuple[Buffer, Any]]:
         """Keep this forward from overwriting what earlier calls have returned or still need."""
-        watched = []
-        for name in list(self._history.buffers):
-            buffer = self._known_buffer(name)
-            if buffer and buffer.is_returned:
-                self._state[name] = buffer.tensor.clone()
-            elif buffer:
-                watched.append((name, buffer, buffer.tensor.clone()))
-        return watched
-
-    def _known_buffer(self, name: str) -> _Buffer | None:
-        reference = self._history.buffers.get(name)
-        buffer = reference() if reference else None
-        is_current = buffer and buffer.snapshot is None and buffer.tensor is self._state.get(name)
-        return buffer if is_current else None
-
-    def _note_buffers(self, results: Sequence[Any]) -> None:
-        for name, value in self._state.items():
-            if not _is_dense(value):
+        watched: dict[Buffer, Any] = {}
+        spares: dict[Buffer, Any] = {}
+        for container, key, value in contents(self._state):
+            buffer = self._history.known_buffer(value)
+            if buffer is None or buffer in watched:
                 continue
-            buffer = self._buffers[name] = self._known_buffer(name) or _Buffer(value)
-            self._history.buffers[name] = weakref.ref(buffer)
-            buffer.is_returned |= _shares_memory(value, results)
-            for index, saved in enumerate(self.copy.saved_tensors):
-                if saved is value:
-                    self._saved[index] = buffer
+            if not buffer.is_returned:
+                watched[buffer] = buffer.copy()
+            elif isinstance(container, tuple):  # which cannot take a new item
+                self._history.keep(buffer, value.detach())
+                value.data = buffer.copy()
+            else:
+                container[key] = spares.setdefault(buffer, buffer.copy())
+        return list(watched.items())
 
     def backward(self, saved: list[Any], gradients: Sequence[Any], is_last: bool) -> list[Any]:
+        if not self._attributes:
+            return self._run_backward(saved, gradients)
+        self._catch_up()
+        overwritten = [each for each in dict.fromkeys(self._buffers) if each.snapshot is not None]
+        if is_last:
+            self._buffers, self.is_pending = [], False
+        if not overwritten:
+            return self._run_backward(saved, gradients)
+        history = self._history
+        with history.rewinding, contextlib.ExitStack() as stack:
+            # Later calls need the present contents, to which this backward may add.
+            history.find_buffers()
+            for buffer in overwritten:
+                present = history.known_buffer(buffer.value)
+                if present and not isinstance(present.value, list | dict):
+                    history.keep(present, present.copy())
+                stack.callback(buffer.rewind())
+            return self._run_backward(saved, gradients)
+
+    def _run_backward(self, saved: list[Any], gradients: Sequence[Any]) -> list[Any]:
         state = self._state
-        if self._attributes:
-            self._catch_up(saved, is_last)
         before = state.copy()
         self.copy.saved_tensors = tuple(saved)
         try:
@@ -136,40 +172,25 @@ class Call:
         results = list(result) if isinstance(result, tuple) else [result]
         if not state:
             return results
-        self._show(before, self._known_history().set_by_backward)
+        history = self._known_history()
+        self._show(before, history.set_by_backward)
         # Another call's backward may refill a buffer before autograd has used this gradient.
-        return [each.clone() if _shares_memory(each, state.values()) else each for each in results]
+        is_alone = history.buffers is None
+        kept = _storages(state.values() if is_alone else (value for *_, value in contents(state)))
+        return [each.clone() if kept and kept & _storages([each]) else each for each in results]
 
     def _known_history(self) -> _History:
         return getattr(self, "_history", None) or self._join_history()
 
-    def _catch_up(self, saved: list[Any], is_last: bool) -> None:
-        """Bring in what has happened to the instance since this call's forward."""
+    def _catch_up(self) -> None:
+        """Bring in what the program has set since the last forward, and what backwards keep."""
         history, state = self._known_history(), self._state
-        for index, buffer in self._saved.items():
-            saved[index] = saved[index] if buffer.snapshot is None else buffer.snapshot
-        for name, buffer in self._buffers.items():
-            if buffer.snapshot is not None and state.get(name) is buffer.tensor:
-                state[name] = buffer.snapshot
-        if is_last:
-            self._buffers, self._saved = {}, {}
         with _lock:
-            # What the program has set since the last forward, and what only backwards keep.
             for name, value in self._attributes.items():
                 is_tally = name in history.set_by_backward and name not in history.set_by_forward
                 if name != HISTORY and (is_tally or history.shown.get(name, _MISSING) is not value):
                     state[name] = value
 
 
-def _are_numbers(*values: Any) -> bool:
-    return all(type(value) in (int, float) for value in values)
-
-
-def _is_dense(value: Any) -> bool:
-    return isinstance(value, torch.Tensor) and value.layout is torch.strided
-
-
-def _shares_memory(value: Any, others: Any) -> bool:
-    return _is_dense(value) and any(
-        storage_of(each)._cdata == storage_of(value)._cdata for each in filter(_is_dense, others)
-    )
+def _storages(values: Iterable[Any]) -> set[int]:
+    return {storage_of(each)._cdata for each in values if is_dense(each)}
