@@ -189,6 +189,22 @@ TEST(a_full_disk_is_reported) {
   THFile_writeIntScalar(file, 1);
   CHECK_REFUSED(THFile_close(file), "No space left");
   THFile_free(file);
+  file = THDiskFile_new("/dev/full", "w", 0);
+  THFile_writeIntScalar(file, 1);
+  CHECK_REFUSED(THFile_free(file), "No space left");
+}
+
+TEST(a_pipe_whose_reader_has_ended_gives_an_error) {
+  static char text[1 << 20]; /* more than a pipe holds, so the write outlasts the reader */
+  THFile *file = THPipeFile_new("true", "w", 0);
+  CHECK_REFUSED(THFile_writeStringRaw(file, text, sizeof text), "Broken pipe");
+  THFile_clearError(file);
+  THFile_writeIntScalar(file, 1);
+  CHECK_REFUSED(THFile_free(file), "Broken pipe");
+  file = THPipeFile_new("true", "w", 1);
+  CHECK(THFile_writeStringRaw(file, text, sizeof text) < sizeof text && THFile_hasError(file));
+  THFile_writeIntScalar(file, 1);
+  THFile_free(file);
 }
 
 TEST(pipes) {

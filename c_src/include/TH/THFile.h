@@ -66,7 +66,7 @@ TH_API void THFile_seekEnd(THFile *self);
 /* These two hand buffered data to the system, and report if that fails. */
 TH_API void THFile_synchronize(THFile *self);
 TH_API void THFile_close(THFile *self);
-/* Closes the file if it is open, in silence, and frees it. It accepts NULL. */
+/* Closes the file if it is open, and frees it, even if closing then raises. It accepts NULL. */
 TH_API void THFile_free(THFile *self);
 
 #endif

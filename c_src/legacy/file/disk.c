@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "TH/THDiskFile.h"
@@ -11,6 +13,7 @@ typedef struct {
   THFile file;
   FILE *stream;
   bool is_pipe;
+  bool has_reader; /* a process, which may end: through a pipe, a named one or a socket */
   char name[];
 } disk_file;
 
@@ -22,6 +25,37 @@ static thx_status check_system(THFile *self, bool succeeded, const char *failure
   return thx_file_fail("%s <%s>: %s", failure, DISK(self)->name, strerror(errno));
 }
 
+/* A write to a reader that has ended must fail, and not kill the process. So SIGPIPE is held back
+ * from this thread while the stream may write, and then discarded. */
+typedef struct {
+  bool is_held;
+  sigset_t signal, mask_before;
+} held_signal;
+
+static void hold_signal(THFile *self, held_signal *held) {
+  if (!(held->is_held = DISK(self)->has_reader)) return;
+  sigemptyset(&held->signal);
+  sigaddset(&held->signal, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &held->signal, &held->mask_before);
+}
+
+static void release_signal(const held_signal *held) {
+  if (!held->is_held || sigismember(&held->mask_before, SIGPIPE)) return;
+  int cause = errno;
+  sigtimedwait(&held->signal, NULL, &(struct timespec){0});
+  pthread_sigmask(SIG_UNBLOCK, &held->signal, NULL);
+  errno = cause;
+}
+
+#define WRITING(call)                 \
+  __extension__({                     \
+    held_signal held;                 \
+    hold_signal(self, &held);         \
+    __typeof__(call) result = (call); \
+    release_signal(&held);            \
+    result;                           \
+  })
+
 static size_t read_bytes(THFile *self, void *data, size_t nbytes) {
   return fread(data, 1, nbytes, STREAM);
 }
@@ -30,13 +64,14 @@ static int get(THFile *self) { return getc_unlocked(STREAM); }
 static void unget(THFile *self, int byte) { ungetc(byte, STREAM); }
 
 static thx_status write_bytes(THFile *self, const void *data, size_t nbytes, size_t *written) {
-  size_t count = fwrite(data, 1, nbytes, STREAM);
+  size_t count = WRITING(fwrite(data, 1, nbytes, STREAM));
   *written += count;
   return check_system(self, count == nbytes, "write error in");
 }
 
 static thx_status seek(THFile *self, int64_t position) {
-  int failure = position < 0 ? fseeko(STREAM, 0, SEEK_END) : fseeko(STREAM, position, SEEK_SET);
+  int failure =
+      WRITING(position < 0 ? fseeko(STREAM, 0, SEEK_END) : fseeko(STREAM, position, SEEK_SET));
   return check_system(self, !failure, "unable to seek in");
 }
 
@@ -47,14 +82,15 @@ static thx_status tell(THFile *self, size_t *position) {
 }
 
 static thx_status flush(THFile *self) {
-  return check_system(self, !self->is_writable || fflush(STREAM) == 0, "write error in");
+  return check_system(self, !self->is_writable || WRITING(fflush(STREAM)) == 0, "write error in");
 }
 
 /* As in Torch7, a command's exit status is ignored. */
 static thx_status close_stream(THFile *self) {
-  if (!DISK(self)->is_pipe) return check_system(self, fclose(STREAM) == 0, "write error in");
+  if (!DISK(self)->is_pipe)
+    return check_system(self, WRITING(fclose(STREAM)) == 0, "write error in");
   thx_status status = flush(self);
-  pclose(STREAM);
+  WRITING(pclose(STREAM));
   return status;
 }
 
@@ -90,6 +126,9 @@ static thx_status open_file(const char *name, const char *mode, bool is_pipe, bo
   self->is_pipe = is_pipe;
   strcpy(self->name, name);
   self->stream = open_stream(self);
+  struct stat kind;
+  self->has_reader = self->stream && file.is_writable && !fstat(fileno(self->stream), &kind) &&
+                     (S_ISFIFO(kind.st_mode) || S_ISSOCK(kind.st_mode));
   if (self->stream) return *result = &self->file, THX_OK;
   const char *cause = strerror(errno);
   free(self);
@@ -119,5 +158,5 @@ const char *THDiskFile_name(THFile *self) {
 
 void THDiskFile_noBuffer(THFile *self) {
   if (!THX_RAISE(check_on_disk(self)) || !THX_RAISE(thx_file_check_open(self))) return;
-  THX_RAISE(check_system(self, setvbuf(STREAM, NULL, _IONBF, 0) == 0, "cannot unbuffer"));
+  THX_RAISE(check_system(self, WRITING(setvbuf(STREAM, NULL, _IONBF, 0)) == 0, "cannot unbuffer"));
 }

@@ -230,6 +230,9 @@ void THFile_close(THFile *self) {
 }
 
 void THFile_free(THFile *self) {
-  if (self && self->is_open) self->medium->close(self);
+  thx_status status = self && self->is_open ? self->medium->close(self) : THX_OK;
+  /* Code that cleans up after a failed write has heard of it. */
+  bool is_news = status != THX_OK && !self->is_quiet && !self->has_error;
   free(self);
+  if (is_news) THX_RAISE(status);
 }
