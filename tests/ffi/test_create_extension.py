@@ -154,6 +154,13 @@ def test_a_bad_name_is_refused_before_anything_is_written(project, name):
     assert [path.name for path in project.folder.iterdir()] == ["src"]
 
 
+@pytest.mark.parametrize("package", [False, True])
+def test_a_leading_dot_is_ignored_as_in_torchs_own_example(project, package):
+    extension = create(project, "._ext.lib", package=package)
+    assert (project.folder / "_ext/lib/__init__.py").exists()
+    assert extension.distutils_extension(project.folder).name == "_ext.lib." * package + "_lib"
+
+
 def test_a_name_that_is_no_string_is_refused(project):
     with pytest.raises(TypeError, match="name must be a str"):
         create(project, None)

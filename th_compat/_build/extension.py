@@ -54,9 +54,9 @@ def _replace(destination: Path, source: str) -> None:
 def _split_name(name: str) -> list[str]:
     if not isinstance(name, str):
         raise TypeError(f"name must be a str, not {type(name).__name__}")
-    if not re.fullmatch(r"([^./\\\0]+\.)*[A-Za-z0-9_]+", name):
+    if not re.fullmatch(r"\.*([^./\\\0]+\.)*[A-Za-z0-9_]+", name):
         raise ValueError(f"name must be a dotted module name such as '_ext.my_lib', not {name!r}")
-    return name.split(".")
+    return name.lstrip(".").split(".")  # torch's manual had '.ext.my_lib' as its example
 
 
 def _guards(ffi: FFI, headers: list[Path]) -> str:
@@ -106,7 +106,7 @@ def create_extension(
     ffi.cdef(type_declarations())
     declare(ffi, text, keywords, options.library_includes(with_cuda))
     source = text + options.definitions(with_cuda) + _guards(ffi, header_paths)
-    ffi.set_source(f"{name}.{module}" if package else module, source, **keywords)
+    ffi.set_source(".".join([*parts, module]) if package else module, source, **keywords)
 
     build_ext.install()
     _write_package(base, parts, module)

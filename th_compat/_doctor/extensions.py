@@ -14,7 +14,7 @@ from th_compat._doctor.recipes import Recipes
 from th_compat._doctor.tree import line_at
 
 _CALL = re.compile(
-    r"^[^#\n]*(?<!def )\bcreate_extension\s*\(\s*(?:name\s*=\s*)?(?:['\"]([\w.]+))?", re.M
+    r"^[^#\n]*(?<!def )\bcreate_extension\s*\(\s*(?:name\s*=\s*)?(?:['\"]\.*([\w.]+))?", re.M
 )
 
 
