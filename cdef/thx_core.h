@@ -151,7 +151,7 @@ typedef struct thx_backend {
    * a variance is biased. No tensor is empty, and only a product's shapes are unchecked. The result
    * overlaps no input but as the very same view. In "gemmBatched", each tensor's `data` is an array
    * of pointers to matrices. Return THX_ERROR_UNSUPPORTED, having written nothing, to have the work
-   * done on the host. */
+   * done on the host. "clamp", "rshift" and "addcdiv" follow THC, as docs/cuda.md describes. */
   thx_status (*run)(void *context, const char *name, int count,
                     const thx_backend_operand *operands);
   /* Runs any other math function, and may decline as `run` does. Unless the function updates a

@@ -215,9 +215,56 @@ static thx_status run_with_new_generator(const thx_request *request, thx_wide *a
   return thx_math_run(&seeded, answer);
 }
 
-thx_status thx_cuda_math(const thx_request *request, thx_wide *answer) {
+static thx_status run_anywhere(const thx_request *request, thx_wide *answer) {
   thx_status status = run_on_device(request, answer);
   if (status != THX_DECLINED) return status;
   return request->generator ? run_with_new_generator(request, answer)
                             : thx_math_run(request, answer);
+}
+
+/* ---- Where THC differed from TH ---- */
+
+static void restate_draw(thx_request *request) {
+  thx_wide *values = request->values;
+  bool is_wide = request->dtype == THX_DTYPE_Long || request->dtype == THX_DTYPE_Double;
+  if (request->op == THX_OP_geometric && values[0].floating > 0 && values[0].floating < 1) {
+    values[0].floating = 1 - values[0].floating;        /* THC took the chance of a success */
+  } else if (request->op == THX_OP_random && is_wide) { /* TH drew 32 bits */
+    request->op = THX_OP_clampedRandom, request->value_count = 2;
+    values[0].integer = 0;
+    values[1].integer = request->dtype == THX_DTYPE_Long ? INT64_MAX : (INT64_C(1) << 53) + 1;
+  } else if (request->op == THX_OP_normal && values[1].floating == 0) { /* TH refused it */
+    request->op = THX_OP_uniform, values[1] = values[0];
+  }
+}
+
+static bool writes_shared_elements(const thx_request *request) {
+  thx_tensor *result = request->outputs[0];
+  if (!result || !request->inputs[0] || !thx_tensor_is_cuda(result)) return false;
+  if (thx_tensor_is_contiguous(result, THX_FORMAT_CONTIGUOUS)) return false;
+  thx_shape ours = thx_tensor_shape(result), theirs = thx_tensor_shape(request->inputs[0]);
+  return ours.rank == theirs.rank && thx_lists_equal(ours.rank, ours.size, theirs.size) &&
+         !thx_results_are_writable(1, &result);
+}
+
+/* Where elements are one place in memory, TH updated it once for each. THC worked on a copy. */
+static thx_status map_through_copy(thx_request *request, thx_wide *answer) {
+  thx_tensor *result = request->outputs[0];
+  thx_tensor *copy = thx_tensor_clone(result, result->thx_type, thx_tensor_home(result),
+                                      THX_FORMAT_CONTIGUOUS, NULL);
+  if (!copy) return thx_error_status();
+  request->outputs[0] = copy;
+  thx_status status = run_anywhere(request, answer);
+  if (status == THX_OK) status = thx_tensor_copy_flat(result, copy);
+  thx_tensor_free(copy);
+  return status;
+}
+
+thx_status thx_cuda_math(const thx_request *given, thx_wide *answer) {
+  thx_request request = *given;
+  if (request.generator) restate_draw(&request);
+  if (thx_operation_of(request.op)->run != thx_math_map) return run_anywhere(&request, answer);
+  request.flag = true;
+  if (writes_shared_elements(&request)) return map_through_copy(&request, answer);
+  return run_anywhere(&request, answer);
 }

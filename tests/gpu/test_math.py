@@ -78,6 +78,8 @@ VALUES = {"value", "scale", "low", "high", "beta", "alpha", "limit", "start", "s
 BAD_ELEMENTS = re.compile(
     "index out of range|by zero|integer overflow|negative shift|the mask has|must be finite"
 )
+# test_thc_formulas.py has these.
+DIFFERS_FROM_TH = re.compile(r"Tensor_(clamp|c?rshift|addcdiv)")
 # Where an index repeats, the device may keep any of its values.
 ASSIGNS = re.compile(r"Tensor_(indexCopy.*|scatter|put)")
 
@@ -109,7 +111,10 @@ def outcome_of(name, family, names, given):
         return re.sub(r"TH\w+| at \S+$", "", str(error)), call.objects_now()
 
 
-@pytest.mark.parametrize("family", [f for f in math_families() if not check_of_draws(f)])
+LIKE_TH = [f for f in math_families() if not (check_of_draws(f) or DIFFERS_FROM_TH.fullmatch(f))]
+
+
+@pytest.mark.parametrize("family", LIKE_TH)
 def test_varied_arguments_give_what_th_gives(family, gpu, rounds=12):
     chance = random.Random(family)
     typed = [name for name in FAMILIES[family] if element_of(name) in ("Double", "Char", "Byte")]

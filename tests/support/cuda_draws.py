@@ -27,7 +27,7 @@ _HALVES, _TWOS = [0.5] * _COUNT, [2] * _COUNT
 _DRAWS = {
     "clampedRandom": (dict(low=2, high=6), 3.5, 1.118),
     "cappedRandom": (dict(high=4), 1.5, 1.118),
-    "geometric": (dict(p=0.5), 2, 1.414),
+    "geometric": (dict(p=0.25), 4, 3.464),
     "bernoulli": (dict(p=0.25), 0.25, 0.433),
     "bernoulli_.*": (dict(p=_HALVES), 0.5, 0.5),
     "exponential": ({"lambda": 2}, 0.5, 0.5),
@@ -64,7 +64,8 @@ def check_distribution(name, family):
 def check_random_bits(name, family):
     values = draw(name, family)
     assert values.min() >= 0
-    assert (values % 2 == 1).mean() == pytest.approx(0.5, abs=0.05)
+    unit = 2**11 if "Long" in name else 1  # they come as doubles, which have fewer bits
+    assert (values // unit % 2 == 1).mean() == pytest.approx(0.5, abs=0.05)
 
 
 @checks("Tensor_cauchy")

@@ -52,6 +52,7 @@ _PARTICULAR = {
     "Tensor_addr": dict(a=(3,), b=(4,)),
     "Tensor_addbmm": dict(a=(2, 3, 2), b=(2, 2, 4)),
     "Tensor_baddbmm": dict(base=(2, 3, 4), a=(2, 3, 2), b=(2, 2, 4)),
+    "Tensor_addcdiv": dict(a=[[4, 8, 12, 4]] * 3, b=[[1, 2, 4, 2]] * 3),  # THC divided first
     "Tensor_cross": dict(dim=0),
     "Tensor_tpow": dict(base=2),
     "Tensor_(prodall|prod|cumprod)": dict(a=(2, 2)),

@@ -22,9 +22,10 @@ class Saver(NamedTuple):
 class Graph:
     """The graph behind the roots of one backward. It is searched once, and only if asked."""
 
-    __slots__ = ("_roots", "_savers")
+    __slots__ = ("_roots", "_savers", "end")
 
     def __init__(self, roots: Any) -> None:
+        self.end = next_step()
         self._roots = roots
         self._savers: dict[int, list[Saver]] | None = None
 

@@ -108,8 +108,10 @@ def note_write(tensor: Tensor, parameter: Parameter) -> None:
 def _describe(tensor: Tensor, parameter: Parameter) -> _Write:
     in_forward = is_inside_function()
     is_scratch = not tensor.requires_grad and (in_forward or is_in_backward())
-    # A Function's own node is made before its forward, and saves after it.
-    return _Write(parameter.label, next_step() - in_forward, tensor.requires_grad, is_scratch)
+    step = next_step() - in_forward  # a Function's node is made before its forward, and saves after
+    if is_in_backward():  # which may run on a thread of its own, with another count
+        step = max([graph.end for graph in _running.copy()], default=step)
+    return _Write(parameter.label, step, tensor.requires_grad, is_scratch)
 
 
 def _record(storage: Any, write: _Write) -> None:

@@ -29,15 +29,6 @@ void launch_apply(THCState *state, const Op &op, ptrdiff_t count, Tensor *...ten
       op, static_cast<Index>(count), collapsed<Index>(state, tensors)...);
 }
 
-template <typename Tensor>
-void refuse_shared_writes(Tensor *tensor, TensorArgType access) {
-  for (int d = 0; tensor && access == ReadWrite && d < tensor->nDimension; d++) {
-    if (tensor->size[d] > 1 && tensor->stride[d] == 0) {
-      THError("cannot write to an expanded tensor: its elements share memory");
-    }
-  }
-}
-
 template <typename Op, typename... Tensor>
 bool apply(THCState *state, const Op &op, Tensor *...tensors) {
   const ptrdiff_t counts[] = {TensorUtils<Tensor>::getNumElements(state, tensors)...};
@@ -59,6 +50,45 @@ bool apply(THCState *state, const Op &op, Tensor *...tensors) {
   }
   return true;
 }
+
+struct Assign {
+  template <typename T>
+  __device__ void operator()(T *target, T *source) const {
+    *target = *source;
+  }
+};
+
+/* What a functor works on. Where it writes elements that are one place in memory, that is a copy,
+ * so each reads the old value. One of their results is then kept. */
+template <typename Tensor>
+struct Operand {
+  THCState *state;
+  Tensor *given, *used;
+
+  Operand(THCState *state, Tensor *given, TensorArgType access)
+      : state(state), given(given), used(given) {
+    if (given && access == ReadWrite && may_overlap())
+      used = TensorUtils<Tensor>::newContiguous(state, given);
+  }
+  Operand(const Operand &) = delete;
+  ~Operand() {
+    if (used != given) TensorUtils<Tensor>::free(state, used);
+  }
+  bool write_back() const { return used == given || apply(state, Assign(), given, used); }
+
+  /* False only if each stride steps over all the smaller ones. */
+  bool may_overlap() const {
+    for (int d = 0; d < given->nDimension; d++) {
+      long reach = 0;
+      for (int other = 0; other < given->nDimension; other++) {
+        if (other != d && given->stride[other] <= given->stride[d])
+          reach += (given->size[other] - 1) * given->stride[other];
+      }
+      if (given->size[d] > 1 && given->stride[d] <= reach) return true;
+    }
+    return false;
+  }
+};
 }  // namespace thx
 
 /* These return false if the element counts differ or a tensor has too many dimensions. `Ignored`
@@ -66,26 +96,27 @@ bool apply(THCState *state, const Op &op, Tensor *...tensors) {
 
 template <typename... Ignored, typename A, typename Op>
 bool THC_pointwiseApply1(THCState *state, A *a, const Op &op, TensorArgType aType = ReadWrite) {
-  thx::refuse_shared_writes(a, aType);
-  return thx::apply(state, op, a);
+  thx::Operand<A> x(state, a, aType);
+  return thx::apply(state, op, x.used) && x.write_back();
 }
 
 template <typename... Ignored, typename A, typename B, typename Op>
 bool THC_pointwiseApply2(THCState *state, A *a, B *b, const Op &op, TensorArgType aType = ReadWrite,
                          TensorArgType bType = ReadOnly) {
-  thx::refuse_shared_writes(a, aType);
-  thx::refuse_shared_writes(b, bType);
-  return thx::apply(state, op, a, b);
+  thx::Operand<A> x(state, a, aType);
+  thx::Operand<B> y(state, b, bType);
+  return thx::apply(state, op, x.used, y.used) && x.write_back() && y.write_back();
 }
 
 template <typename... Ignored, typename A, typename B, typename C, typename Op>
 bool THC_pointwiseApply3(THCState *state, A *a, B *b, C *c, const Op &op,
                          TensorArgType aType = ReadWrite, TensorArgType bType = ReadOnly,
                          TensorArgType cType = ReadOnly) {
-  thx::refuse_shared_writes(a, aType);
-  thx::refuse_shared_writes(b, bType);
-  thx::refuse_shared_writes(c, cType);
-  return thx::apply(state, op, a, b, c);
+  thx::Operand<A> x(state, a, aType);
+  thx::Operand<B> y(state, b, bType);
+  thx::Operand<C> z(state, c, cType);
+  return thx::apply(state, op, x.used, y.used, z.used) && x.write_back() && y.write_back() &&
+         z.write_back();
 }
 
 #endif

@@ -23,7 +23,8 @@
   X(T, sign, a > 0 ? 1 : a < 0 ? -1 : 0)                 \
   X(T, max, a > b ? a : b)                               \
   X(T, min, a < b ? a : b)                               \
-  X(T, clamp, a < b ? b : a > v ? v : a)
+  X(T, clamp, a < b ? b : a > v ? v : a)                 \
+  X(T, thc_clamp, b > (a < v ? a : v) ? b : a < v ? a : v)
 
 /* These give a Byte. */
 #define THX_COMPARISON_FORMULAS(X, T) \
@@ -41,7 +42,10 @@
   X(T, lshift, (Bits)b < 8 * sizeof a ? (Wrap)a << (Bits)b : 0, a * REAL(exp2)(b))       \
   X(T, rshift, (Bits)b < 8 * sizeof a ? (Bits)a >> (Bits)b : 0, a / REAL(exp2)(b))
 
-#define THX_INTEGER_FORMULAS(X, T) X(T, bitand, a & b) X(T, bitor, a | b) X(T, bitxor, a ^ b)
+#define THX_INTEGER_FORMULAS(X, T)                                                       \
+  X(T, bitand, a & b) X(T, bitor, a | b) X(T, bitxor, a ^ b)                             \
+  X(T, thc_addcdiv, (Wrap)a + (Wrap)v * QUOTIENT((Promoted)b, c))                        \
+  X(T, thc_rshift, (Bits)b < 8 * sizeof a ? a >> (Bits)b : -(a < 0))
 
 #define THX_FLOATING_FORMULAS(X, T)                                                      \
   X(T, cinv, 1 / a) X(T, square, a * a) X(T, cube, a * a * a)                            \

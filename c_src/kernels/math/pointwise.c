@@ -277,6 +277,14 @@ bool thx_formula_apply_short(thx_formula formula, thx_dtype dtype, int64_t lengt
   return true;
 }
 
+/* Where THC's kernels had another formula than TH's. */
+static thx_formula formula_of_thc(thx_formula formula, thx_dtype dtype) {
+  if (formula == THX_FORMULA_clamp) return THX_FORMULA_thc_clamp;
+  if (thx_is_floating(dtype)) return formula;
+  if (formula == THX_FORMULA_addcdiv) return THX_FORMULA_thc_addcdiv;
+  return formula == THX_FORMULA_rshift ? THX_FORMULA_thc_rshift : formula;
+}
+
 thx_status thx_math_map(thx_call *call) {
   thx_dtype dtype = call->request->dtype;
   if (!thx_formula_for(call->variant, thx_native_dtype(dtype))) {
@@ -289,6 +297,7 @@ thx_status thx_math_map(thx_call *call) {
   thx_expression expression = {call->variant, dtype, call->input_count, call->in,
                                call->request->values};
   THX_TRY(thx_expression_check(&expression));
+  if (call->request->flag) expression.formula = formula_of_thc(expression.formula, dtype);
   call->in_step = ~0u;
   call->accumulates = true;
   THX_TRY(thx_call_output_like(call, &call->in[0]));

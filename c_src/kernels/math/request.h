@@ -35,7 +35,7 @@ typedef struct {
   int value_count;
   int dim;
   bool keepdim;
-  bool flag;        /* biased, descending, accumulate or with replacement */
+  bool flag;        /* biased, descending, accumulate, with replacement, or by THC's formula */
   bool from_one;    /* index tensors count from 1, as in Lua */
   int64_t count[2]; /* k, n, a number of bins, a diagonal, or the length of `list` */
   const void *list; /* int64_t sizes, the thx_tensor pointers of catArray, or thx_options */

@@ -3,7 +3,9 @@
 
 #include "host_device.h"
 
-static struct handle { cudaStream_t stream; } handles[8];
+static struct handle {
+  cudaStream_t stream;
+} handles[8];
 static int created, described, failure;
 
 #define DOUBLE_OF(library)                                                              \
@@ -29,6 +31,16 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int devic
 
 static void get_blas_handle(void *unused) { THCState_getCurrentBlasHandle(NULL); }
 
+/* Gets a handle, and while it has that, lets `depth` more threads get theirs. */
+static void *on_threads(void *depth) {
+  void *own = THCState_getCurrentBlasHandle(NULL), *other = NULL;
+  pthread_t thread;
+  if ((long)depth == 0) return own;
+  CHECK(!pthread_create(&thread, NULL, on_threads, (char *)depth - 1));
+  CHECK(!pthread_join(thread, &other) && other != own);
+  return own;
+}
+
 int main(void) {
   register_backend();
   failure = 1;
@@ -46,5 +58,7 @@ int main(void) {
   int before = described;
   THCState_getCurrentDeviceProperties(NULL);
   CHECK(created == 4 && described == before);
+  for (int batch = 0; batch < 50; batch++) on_threads((void *)2);
+  CHECK(created == 6);
   return 0;
 }

@@ -93,12 +93,8 @@ static void check_tensor_info(THCudaTensor *cube) {
   CHECK(raises([](void *t) { toDeviceTensor<float, 1, int8_t>(NULL, (THCudaTensor *)t); }, part,
                "too large"));
   part->stride[0] = 0;
-  CHECK(raises(
-      [](void *t) {
-        THCudaTensor *a = (THCudaTensor *)t;
-        THC_pointwiseApply3(NULL, a, a, a, Add());
-      },
-      part, "expanded"));
+  thx::Operand<THCudaTensor> written(NULL, part, ReadWrite), read(NULL, part, ReadOnly);
+  CHECK(THCudaTensor_isContiguous(NULL, written.used) && read.used == part);
   THCudaTensor_free(NULL, part);
 }
 

@@ -1,4 +1,4 @@
-"""Element by element. c_src/kernels/math/formulas.h says what each one must give."""
+"""Element by element. c_src/kernels/math/formulas.h says what each one must give in THC."""
 
 from typing import Any
 
@@ -44,17 +44,12 @@ def _refused(*_: Any) -> Any:
 _BY_ZERO = "integer division by zero"
 
 
-def _quotient(a: Tensor, b: Tensor, lowest: int | None = None) -> Tensor:
-    lowest = torch.iinfo(a.dtype).min if lowest is None else lowest
+def _quotient(a: Tensor, b: Tensor) -> Tensor:
+    lowest = torch.iinfo(a.dtype).min
     require(b != 0, _BY_ZERO)
     if lowest < 0:
         require((a != lowest) | (b != -1), "integer overflow: the lowest value divided by -1")
     return torch.div(a, b, rounding_mode="trunc")
-
-
-def _integer_addcdiv(base: Tensor, a: Tensor, b: Tensor, scale: Tensor) -> Tensor:
-    promoted = torch.promote_types(a.dtype, torch.int32)  # as C does
-    return base + _quotient(a.to(promoted) * scale, b.to(promoted), torch.iinfo(a.dtype).min)
 
 
 def _leftover(function: Kernel) -> Kernel:
@@ -71,17 +66,14 @@ def _integer_power(base: Tensor, exponent: Tensor) -> Tensor:
 
 
 def _shift(function: Kernel) -> Kernel:
+    """Two steps, because one may not shift by the type's whole width."""
+
     def formula(a: Tensor, b: Tensor) -> Any:
         bits = torch.iinfo(a.dtype).bits
         require(b >= 0, "negative shift count")
-        return function(a, b.clamp(max=bits - 1)).masked_fill(b >= bits, 0)
+        return function(function(a, b.clamp(max=bits - 1)), (b >= bits).to(a.dtype))
 
     return _unless_value(lambda b: b < 0, _formula(formula))
-
-
-def _shift_in_zeros(a: Tensor, b: Tensor) -> Tensor:
-    copies_of_sign = (a.new_full((), torch.iinfo(a.dtype).min) >> b) << 1
-    return (a >> b) & ~copies_of_sign
 
 
 # ---- Floats ----
@@ -100,15 +92,13 @@ def _floating_remainder(a: Tensor, b: Tensor) -> Tensor:
     return a.double() - b.double() * (a / b).floor().double()
 
 
-_clamp_in_steps = _formula(
-    lambda a, low, high: torch.where(a < low, low, torch.where(a > high, high, a))
-)
-
-
 def _clamp(result: Tensor, a: Tensor, low: Any, high: Any) -> Any:
-    if low <= high:
-        return torch.clamp(a, low, high, out=result)
-    return _clamp_in_steps(result, a, low, high)
+    """THC turned a NaN into `high`, and let `low` win over `high`."""
+    if high == high:
+        torch.fmin(a, result.new_full((), high), out=result)
+    else:
+        result.fill_(high)
+    return result.clamp_(min=low) if low == low else result
 
 
 _SAME_NAME = """
@@ -124,7 +114,7 @@ _BINARY: dict[str, Kernel] = {
     "remainder": _by_kind(_leftover(torch.remainder), _formula(_floating_remainder)),
     "pow": _by_kind(_formula(_integer_power), _into(torch.pow)),
     "lshift": _by_kind(_shift(torch.bitwise_left_shift), _formula(lambda a, b: a * b.exp2())),
-    "rshift": _by_kind(_shift(_shift_in_zeros), _formula(lambda a, b: a / b.exp2())),
+    "rshift": _by_kind(_shift(torch.bitwise_right_shift), _formula(lambda a, b: a / b.exp2())),
     "bitand": _by_kind(_into(torch.bitwise_and), _refused),
     "bitor": _by_kind(_into(torch.bitwise_or), _refused),
     "bitxor": _by_kind(_into(torch.bitwise_xor), _refused),
@@ -152,7 +142,7 @@ WRITTEN: dict[str, Kernel] = {
     "sub_scaled": _minus_scaled,
     "addcmul": lambda result, *rest: torch.addcmul(*rest[:3], value=rest[3], out=result),
     "addcdiv": _by_kind(
-        _formula(_integer_addcdiv),
+        _formula(lambda base, a, b, scale: base + scale * _quotient(a, b)),
         lambda result, *rest: torch.addcdiv(*rest[:3], value=rest[3], out=result),
     ),
     "tpow": _by_kind(

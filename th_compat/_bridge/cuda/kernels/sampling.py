@@ -25,16 +25,16 @@ def _between(result: Tensor, low: int, high: int) -> Any:
 
 
 def _random(result: Tensor) -> Any:
-    """Integers from 0 up, as far as the type and 32 bits allow."""
+    """Integers from 0 up, as far as the type holds them all. 64-bit types use `_between`."""
     if result.is_floating_point():
         highest = int(2 / torch.finfo(result.dtype).eps)
     else:
         highest = torch.iinfo(result.dtype).max
-    return _between(result, 0, min(highest + 1, 2**32))
+    return _between(result, 0, highest + 1)
 
 
 def _geometric(result: Tensor, p: float) -> Any:
-    """TH's p is the chance of a failure."""
+    """`p` is the chance of a failure, as in TH. c_src/thc/dispatch.c has turned THC's into it."""
     if not 0 < p < 1:
         return NotImplemented
     return result.copy_(((-_unit(result)).log1p() / math.log(p)).long() + 1)
@@ -60,7 +60,6 @@ def _normal(method: Kernel) -> Kernel:
 def _bernoulli_each(task: Task, self: Tensor, chances: Tensor) -> Any:
     if self.numel() != chances.numel():
         return NotImplemented
-    require((chances >= 0) & (chances <= 1), "p must be >= 0 and <= 1")
     self.copy_(_unit(self) < chances.reshape(self.shape))
     return []
 
