@@ -1,4 +1,5 @@
-"""These tests run on the GPU if torch sees one. If not, they run on the test device or skip."""
+"""These tests run on the GPU if torch sees one, even the null GPU. If not, they run on the test
+device or skip."""
 
 import contextlib
 import gc
@@ -6,7 +7,7 @@ import shutil
 
 import pytest
 import torch
-from support import cuda_device
+from support import cuda_device, null_gpu
 from support.cuda import build_old_project
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -14,7 +15,7 @@ from th_compat._bridge import _placement
 
 
 class Gpu:
-    is_real = True
+    is_cuda = True
     place = staticmethod(torch.Tensor.cuda)
 
     def __init__(self):
@@ -39,7 +40,7 @@ class ReadsNothingBack(TorchDispatchMode):
 
 
 class GpuOnCpu(Gpu):
-    is_real = False
+    is_cuda = False
     place = staticmethod(cuda_device.on_device)
 
     @contextlib.contextmanager
@@ -63,13 +64,19 @@ def gpu():
 
 
 @pytest.fixture(scope="session")
-def real_gpu():
+def cuda():
     if not torch.cuda.is_available():
         pytest.skip("torch sees no GPU")
 
 
 @pytest.fixture(scope="session")
-def extension(real_gpu, tmp_path_factory):
+def real_gpu(cuda):
+    if null_gpu.IS_ON:
+        pytest.skip("the null GPU runs no kernel")
+
+
+@pytest.fixture(scope="session")
+def extension(cuda, tmp_path_factory):
     if shutil.which("nvcc") is None:
         pytest.skip("nvcc is not on PATH")
     return build_old_project(tmp_path_factory.mktemp("old_cuda"))

@@ -22,18 +22,18 @@ def on(values):
 @contextlib.contextmanager
 def tf32(gpu):
     torch.backends.cuda.matmul.allow_tf32 = True
-    if not gpu.is_real:
+    if not gpu.is_cuda:
         mock_variable("allows_tf32").value = True
     try:
         yield
     finally:
         torch.backends.cuda.matmul.allow_tf32 = False
-        if not gpu.is_real:
+        if not gpu.is_cuda:
             mock_variable("allows_tf32").value = False
 
 
 def autocast(gpu):
-    return torch.autocast("cuda" if gpu.is_real else "cpu", torch.bfloat16)
+    return torch.autocast("cuda" if gpu.is_cuda else "cpu", torch.bfloat16)
 
 
 @pytest.mark.parametrize("setting", [tf32, autocast])
@@ -105,7 +105,7 @@ def test_threads_with_a_stream_each(gpu):
         with own_stream() as stream:
             a, total = on(np.full((8, 8), value)), on(np.zeros((8, 8)))
             for _ in range(20):
-                if gpu.is_real:
+                if gpu.is_cuda:
                     torch.cuda._sleep(1_000_000)  # so that work on another stream would overtake
                 chain(a, total)
                 assert TH.THCState_getCurrentStream(None) == stream
@@ -116,7 +116,7 @@ def test_threads_with_a_stream_each(gpu):
             assert (total == 20 * (8 * value + 1)).all()
 
 
-def test_thcs_stream_is_torchs(real_gpu, gpu):
+def test_thcs_stream_is_torchs(cuda, gpu):
     with own_stream() as stream:
         assert torch.cuda.current_stream().cuda_stream == stream != 0
     with torch.cuda.stream(torch.cuda.Stream()):
@@ -124,7 +124,7 @@ def test_thcs_stream_is_torchs(real_gpu, gpu):
     assert TH.THCStream_stream(TH.THCStream_new(0))
 
 
-def test_the_direct_calls_are_found(real_gpu, gpu):
+def test_the_direct_calls_are_found(cuda, gpu):
     assert all(map(gpu.backend.find_function, ["cudaMemsetAsync", "cublasGemmEx"]))
 
 
@@ -166,7 +166,7 @@ def test_a_seed_decides_the_numbers_and_is_torchs(gpu):
 def test_too_little_memory_changes_nothing(name, old, gpu):
     result, huge = on(old), on([1]).expand(2**50)
     arguments = {"resize1d": [2**50], "mul": [huge, 2], "cumsum": [huge, 0]}[name]
-    torchs_error = torch.cuda.OutOfMemoryError if gpu.is_real else RuntimeError
+    torchs_error = torch.cuda.OutOfMemoryError if gpu.is_cuda else RuntimeError
     with pytest.raises(torchs_error, match=r"out of memory|can't allocate"):
         TH[f"THCudaTensor_{name}"](None, result, *arguments)
     assert (result.tolist(), result.untyped_storage().nbytes()) == (old, 4 * len(old))

@@ -12,12 +12,12 @@ import th_compat as th
 from th_compat._bridge import _placement
 
 
-def test_the_first_cuda_tensor_starts_the_backend(real_gpu):
+def test_the_first_cuda_tensor_starts_the_backend(cuda):
     code = "import torch, th_compat; print(th_compat.ones(2, device='cuda').tolist())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[1.0, 1.0]\n"
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="the test above does it with a real GPU")
+@pytest.mark.skipif(torch.cuda.is_available(), reason="the test above does it with a GPU")
 def test_the_first_cuda_tensor_asks_torch_for_a_gpu(monkeypatch):
     with pytest.raises(NotImplementedError, match="no device backend"):
         th.empty(2, device="cuda")
@@ -32,7 +32,7 @@ def test_the_first_cuda_tensor_asks_torch_for_a_gpu(monkeypatch):
 
 
 def test_cuda_without_an_index_is_the_current_device(gpu):
-    if gpu.is_real:
+    if gpu.is_cuda:
         with torch.cuda.device(torch.cuda.device_count() - 1):
             assert th.empty(1, device="cuda").device.index == torch.cuda.current_device()
     else:
@@ -61,7 +61,7 @@ def test_pinned_memory(make, gpu):
     assert (pinned.is_pinned(), make().is_pinned()) == (True, False)
     assert pinned.resize_(1000).is_pinned()
     assert pinned[:6].to("cuda").tolist() == [4] * 6
-    assert not gpu.is_real or torch.from_dlpack(pinned).is_pinned()
+    assert not gpu.is_cuda or torch.from_dlpack(pinned).is_pinned()
     del pinned
     assert len(gpu.backend.host_blocks) == before
     with pytest.raises(RuntimeError, match="only dense CPU tensors"):
@@ -69,12 +69,12 @@ def test_pinned_memory(make, gpu):
 
 
 def test_too_little_memory_is_torchs_error(gpu):
-    torchs_error = torch.cuda.OutOfMemoryError if gpu.is_real else RuntimeError
+    torchs_error = torch.cuda.OutOfMemoryError if gpu.is_cuda else RuntimeError
     with pytest.raises(torchs_error, match=r"out of memory|can't allocate"):
         th.empty(2**50, device="cuda")
 
 
-def test_a_consumer_on_another_stream_sees_the_finished_values(real_gpu, gpu):
+def test_a_consumer_on_another_stream_sees_the_finished_values(cuda, gpu):
     ours = th.zeros(1000, device="cuda")
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):

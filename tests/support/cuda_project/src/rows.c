@@ -49,6 +49,20 @@ THCudaTensor *new_range(long count) {
   return result;
 }
 
+void fill_row(THCudaTensor *matrix, long row, float value) {
+  THCudaTensor *part = THCudaTensor_newSelect(state, matrix, 0, row);
+  THCudaTensor_fill(state, part, value);
+  THCudaTensor_free(state, part);
+}
+
+long blas_handle(void) {
+#ifdef THX_HAS_CUBLAS
+  return (long)THCState_getCurrentBlasHandle(state);
+#else
+  return THError("there is no cublas_v2.h"), 0;
+#endif
+}
+
 long current_stream(void) { return (long)THCState_getCurrentStream(state); }
 int warp_size(void) { return THCState_getCurrentDeviceProperties(state)->warpSize; }
 float read_on_host(THCudaTensor *input) { return *THCudaTensor_data(state, input); }

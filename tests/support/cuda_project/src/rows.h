@@ -9,6 +9,8 @@ void linear_backward(THCudaTensor *input, THCudaTensor *weight, THCudaTensor *gr
                      THCudaTensor *grad_input, THCudaTensor *grad_weight);
 THCudaTensor *new_range(long count);
 THCudaTensor *kept_range(long count);
+void fill_row(THCudaTensor *matrix, long row, float value);
+long blas_handle(void);
 long current_stream(void);
 int warp_size(void);
 float read_on_host(THCudaTensor *input);
