@@ -14,6 +14,13 @@ install(TARGETS TH EXPORT th_compat
         LIBRARY DESTINATION ${libdir}
         INCLUDES DESTINATION ${includedir} ${includedir}/TH ${includedir}/THC)
 install(TARGETS TH_torch7 LIBRARY DESTINATION ${libdir})
+set(operators ${PROJECT_SOURCE_DIR}/c_src/include/cpp_extension/thx/operators.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${operators})
+file(STRINGS ${operators} includes REGEX "^#include <ATen/ops/")
+foreach(line ${includes})
+  string(REGEX REPLACE ".*/(.*)_ops.h>" "\\1" operator ${line})
+  configure_file(cmake/operator.h.in include/cpp_extension/ATen/ops/${operator}.h @ONLY)
+endforeach()
 install(DIRECTORY c_src/include/ ${PROJECT_BINARY_DIR}/include/ DESTINATION ${includedir})
 install(FILES cdef/thx_core.h cdef/thx_untyped.h DESTINATION ${includedir})
 

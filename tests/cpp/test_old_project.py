@@ -1,7 +1,10 @@
 """Builds old_project/ under `th-compat exec`, then uses it in this process, which is plain."""
 
 import itertools
+import json
+import os
 import subprocess
+import sys
 
 import pytest
 import torch
@@ -72,6 +75,47 @@ def test_masks(ops, dtype):
 def test_other_masks_are_still_refused(ops):
     with pytest.raises(RuntimeError, match=r"(?i)bool"):
         ops.masked(torch.ones(3), torch.ones(3))
+
+
+CHANGED = """
+import json, torch, old_ops
+results = old_ops.changed(torch.tensor([7, -7]), torch.tensor([[1.0, 2], [3, 4]]).t())
+values, strides = results[:9], [x.stride() for x in results[9:]]
+print(json.dumps([f"{x.tolist()} {x.dtype}" for x in values] + strides))
+"""
+TODAY = [
+    *["[3.5, -3.5] torch.float32"] * 2,
+    "[2.799999952316284, -2.799999952316284] torch.float32",
+    "[10.5, -10.5] torch.float32",
+    "[[0.5, 1.5], [1.0, 2.0]] torch.float32",
+    *("[True, False] torch.bool", "[False, False] torch.bool"),
+    *("[2, -7] torch.int64", "[3] torch.int64"),
+    *[[1, 2]] * 4,
+]
+# By the last release that gave them, and their place. The same operators gave them in Python.
+THEN = {
+    "1.5": {0: "[3, -3] torch.int64", 1: "[3, -3] torch.int64", 8: "[3.0] torch.float32"},
+    "1.4": {9: [2, 1], 10: [2, 1], 11: [2, 1]},
+    "1.2": {2: "[3, -3] torch.int64", 3: "[7, -7] torch.int64", 6: "[True, False] torch.bool"},
+    "1.1": {5: "[2, 0] torch.uint8", 6: "[1, 0] torch.uint8"},
+}
+
+
+def test_without_a_release_operators_have_todays_meaning(ops):
+    results = ops.changed(torch.tensor([7, -7]), torch.ones(2, 2).t())
+    assert (results[0].tolist(), results[5].dtype) == ([3.5, -3.5], torch.bool)
+
+
+def test_operators_have_the_meaning_of_the_programs_release(ops):
+    def start(release):
+        environment = {**os.environ, "TH_COMPAT_TORCH": release}
+        folder, command = os.path.dirname(ops.__file__), [sys.executable, "-c", CHANGED]
+        return subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE)
+
+    expected = dict(enumerate(TODAY))
+    for release, process in [(each, start(each)) for each in ("1.10", *THEN)]:
+        expected.update(THEN.get(release, {}))
+        assert json.loads(process.communicate()[0]) == list(expected.values()), release
 
 
 def stored(matrix, trans="n"):

@@ -50,6 +50,24 @@ std::vector<at::Tensor> masked(at::Tensor x, at::Tensor mask) {
           at::masked_scatter(x, mask, -x)};
 }
 
+// Each has another meaning today. `whole` holds integers, and `turned` is transposed.
+std::vector<at::Tensor> changed(at::Tensor whole, at::Tensor turned) {
+  at::Tensor two = at::ones_like(whole) * 2;
+  return {whole / two,
+          at::div(whole, 2),
+          whole / 2.5,
+          whole * 1.5,
+          turned / 2,
+          (whole > 0) + (whole > two),
+          at::ge(whole, 7.5),
+          at::where(whole < two, whole, two),
+          at::full({1}, 3),
+          at::zeros_like(turned),
+          turned.clone(),
+          turned.toType(at::kDouble),
+          turned.toType(at::kFloat)};
+}
+
 void gemm(char transa, char transb, long m, long n, long k, float alpha, at::Tensor a, long lda,
           at::Tensor b, long ldb, float beta, at::Tensor c, long ldc) {
   THFloatBlas_gemm(transa, transb, m, n, k, alpha, a.data<float>(), lda, b.data<float>(), ldb, beta,
@@ -86,6 +104,7 @@ std::vector<int64_t> vector_routines() {
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("twice", &twice);
   m.def("factories", &factories);
+  m.def("changed", &changed);
   m.def("masked", &masked);
   m.def("gemm", &gemm);
   m.def("gemv", &gemv);

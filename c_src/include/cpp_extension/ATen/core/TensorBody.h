@@ -1,4 +1,4 @@
-/* torch's header, with uint8 masks allowed, and with torch 0.4's toCFloat() and toFloatData(). */
+/* torch's header, with the old meanings of its operators, and torch 0.4's toCFloat() and toFloatData(). */
 #pragma once
 #pragma GCC system_header
 
@@ -6,7 +6,7 @@
 #include <ATen/core/DeprecatedTypeProperties.h>
 
 #include "../../thx/add_members.h"
-#include "../../thx/byte_masks.h"
+#include "../../thx/operators.h"
 
 /* Templates, because item<T>() must not be used before torch has specialised it. */
 #define THX_TENSOR_GETTERS(Name, Element) \
@@ -27,7 +27,7 @@
   THX_TENSOR_GETTERS(Float, float)   \
   THX_TENSOR_GETTERS(Double, double)
 
-#define _ops thx_ops /* see thx/byte_masks.h */
+#define _ops thx_ops /* see thx/operators.h */
 #define toBackend THX_ADD_MEMBERS(Tensor, toBackend, THX_TENSOR_MEMBERS)
 #include_next <ATen/core/TensorBody.h>
 #undef toBackend
