@@ -131,3 +131,14 @@ def test_aliases_that_have_parted_are_forgotten(probe):
     probe.resize(tensor, 2, 2, 1)
     assert weakref.getweakrefcount(tensor) == 0
     assert {each.shape for each in history} == {(1,)}
+
+
+def test_set_acts_through_data():
+    weight, other = torch.nn.Parameter(torch.ones(2)), torch.zeros(3)
+    weight.data.set_(other)
+    other += 5
+    assert weight.tolist() == [5, 5, 5]
+    alias = weight.data
+    with torch.no_grad():
+        weight.set_(torch.ones(1))
+    assert (weight.tolist(), len(alias)) == ([1], 3)  # as in today's code, which does this too

@@ -146,3 +146,13 @@ def test_a_tuple_serves_as_a_list_of_sizes():
         lib.THFloatTensor_ones(t, (2.5,))
     with pytest.raises(ctypes.ArgumentError, match=r"THLongStorage\* self.* got list"):
         lib.THLongStorage_fill([1], 0)
+
+
+def test_autograd_refuses_a_saved_tensor_that_a_call_overwrote():
+    torch = pytest.importorskip("torch")
+    result = torch.zeros(3, requires_grad=True).exp()
+    assert lib.THFloatTensor_sumall(result.detach()) == 3
+    result.sum().backward(retain_graph=True)
+    lib.THFloatBlas_scal(1, 2, result.detach(), 1)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        result.sum().backward()

@@ -22,7 +22,7 @@ from torch.autograd.graph import increment_version
 from th_compat._bridge import _aliases
 from th_compat._bridge._graph import Graph, next_step
 from th_compat._bridge._parameter import Parameter
-from th_compat._bridge._torch_storage import storage_of
+from th_compat._bridge._torch_storage import count_tensors, storage_of
 from th_compat._bridge._tracing import is_inside_function
 
 _INTEGERS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
@@ -79,6 +79,16 @@ def watch(tensor: Tensor, parameter: Parameter) -> Callable[[], None]:
         now = now[tuple(slice(None if stride else 1) for stride in now.stride())]
     before = now.clone()
     return lambda: note_difference(tensor, now != before, parameter)
+
+
+def watch_arguments(function: str, arguments: Iterable[Any]) -> list[Callable[[], None]]:
+    """For a call that does not go through c_src/python/bridge, which asks the same questions."""
+    return [
+        watch(each, Parameter(f"{function}(): argument {position}", None))
+        for position, each in enumerate(arguments, 1)
+        if isinstance(each, Tensor) and may_be_saved(each)
+        if each._use_count() > 1 or count_tensors(storage_of(each)) > 1  # type: ignore[attr-defined]
+    ]
 
 
 def note_difference(tensor: Tensor, differences: Tensor, parameter: Parameter) -> None:

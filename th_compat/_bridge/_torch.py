@@ -184,9 +184,9 @@ class _Torch(Lender):
         if subject.requires_grad or subject.is_inference():
             _check_shape(subject, changed.shape, parameter)
             with _torch_storage.permission_to_change(subject):
-                subject.set_(*_placed(changed))
+                torch.Tensor.set_(subject, *_placed(changed))
         else:
-            subject.set_(*_placed(changed))
+            torch.Tensor.set_(subject, *_placed(changed))
         if twins:
             _aliases.follow(twins, subject)
         if strangers <= 0:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from th_compat._cdll.c_types import c_type
@@ -29,6 +30,16 @@ def _view(array: Any) -> Tensor:
     if masked and isinstance(array, masked.MaskedArray):
         raise TypeError("C would ignore the mask: pass array.filled(...) or array.data")
     return from_numpy(array) if numpy and isinstance(array, numpy.ndarray) else from_dlpack(array)
+
+
+def watch_for_autograd(function: str, arguments: Sequence[Any]) -> list[Callable[[], None]]:
+    """Return what to call afterwards, so that autograd hears of writes to torch's tensors."""
+    torch = sys.modules.get("torch")
+    if not torch or not any(isinstance(each, torch.Tensor) for each in arguments):
+        return []
+    from th_compat._bridge import _saved
+
+    return _saved.watch_arguments(function, arguments)
 
 
 def _geometry(tensor: Tensor) -> tuple[Any, ...]:

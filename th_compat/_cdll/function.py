@@ -73,11 +73,15 @@ class GuardedFunction:
         call = functools.partial(self._call, converted)
         for position, found in self._counted:
             call = functools.partial(call_minding, found, given[position], call)
+        comparisons = foreign.watch_for_autograd(self.__name__, given)
         try:
             result = self._receive(call(), (given, converted))
         except THError as error:
             views.advise(error)
             raise
+        finally:
+            for compare in comparisons:
+                compare()
         views.check_unchanged(self.__name__)
         return self.errcheck(result, self, args) if self.errcheck else result
 

@@ -33,7 +33,7 @@ PATCHES = (
         "aliases.link_aliases",
     ),
     Patch(
-        "`Tensor.resize_` and `resize_as_`",
+        "`Tensor.resize_`, `resize_as_` and `set_`",
         "They act through `.data`, and on a tensor that requires grad while gradients are off.",
         "aliases.share_resizes",
     ),

@@ -28,16 +28,18 @@ class _SharedResize:
 
     def __init__(self, original: Any) -> None:
         self.original = original
+        self.allows_grad = original.__name__ == "set_"  # while gradients are off
 
     @keep_eager
     def __get__(self, tensor: Any, owner: type | None = None) -> Any:
         if tensor is None:
             return self.original
-        # Torch now refuses both, so code that does them is old. Current code may well resize a
-        # tensor whose `.data` it holds, and that is left alone.
+        # Torch now ignores or refuses both, so code that does them is old. Current code may well
+        # resize a tensor whose `.data` it holds, and that is left alone.
         is_old = _aliases.is_data(tensor) or (
             type(tensor) in (torch.Tensor, torch.nn.Parameter)
             and tensor.requires_grad
+            and not self.allows_grad
             and not torch.is_grad_enabled()
         )
         return types.MethodType(self.resize if is_old else self.original, tensor)
@@ -53,5 +55,5 @@ class _SharedResize:
 
 
 def share_resizes() -> None:
-    for name in ("resize_", "resize_as_"):
+    for name in ("resize_", "resize_as_", "set_"):
         setattr(torch.Tensor, name, _SharedResize(getattr(torch.Tensor, name)))
