@@ -86,35 +86,29 @@ void py_argument_close(py_argument *self) {
 
 /* ---- During the call ---- */
 
-/* Each step is reversible, so a change of one word always shows. */
-static inline uint64_t mix(uint64_t digest, uint64_t word) {
-  digest = (digest ^ word) * 0x9E3779B97F4A7C15u;
-  return (digest ^ digest >> 32) * 0xD6E8FEB86659FD93u;
-}
-
-static uint64_t digest_of(const py_argument *self) {
-  enum { LANES = 8 };
-  const char *at =
-      (char *)self->storage->data + (self->offset << thx_element_shift(self->storage->dtype));
+/* A sum of products, as in the NH hash: each pair of words is first moved by keys for its place. */
+static __uint128_t digest_of(const py_argument *self) {
+  const char *at = self->storage->data;
+  at += self->offset << thx_element_shift(self->storage->dtype);
+  uint64_t pair[2], first_key = 0, second_key = 0;
+  __uint128_t digest = 0;
+#define ADD_PAIR()                                                      \
+  (first_key += 0x9E3779B97F4A7C15u, second_key += 0xD6E8FEB86659FD93u, \
+   digest += (__uint128_t)(pair[0] + first_key) * (pair[1] + second_key))
   size_t left = self->digested_bytes;
-  uint64_t digest = 0, word;
-  if (left >= LANES * sizeof word) {
-    uint64_t lanes[LANES] = {0};
-    for (; left >= sizeof lanes; left -= sizeof lanes) {
-#pragma GCC unroll 8
-      for (int i = 0; i < LANES; i++, at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        lanes[i] = mix(lanes[i] >> 32 | lanes[i] << 32, word);
-      }
-    }
-    for (int i = 0; i < LANES; i++) digest = mix(digest, lanes[i]);
+#pragma GCC unroll 2
+  for (; left >= sizeof pair; left -= sizeof pair, at += sizeof pair) {
+    memcpy(pair, at, sizeof pair);
+    ADD_PAIR();
   }
-  for (; left >= sizeof word; left -= sizeof word, at += sizeof word) {
-    memcpy(&word, at, sizeof word);
-    digest = mix(digest, word);
+  if (self->digested_bytes >= sizeof pair) {
+    memcpy(pair, at + left - sizeof pair, sizeof pair); /* the rest, and a few bytes again */
+  } else {
+    pair[0] = pair[1] = 0;
+    memcpy(pair, at, left);
   }
-  for (word = 0; left > 0; left--) word = word << 8 | (unsigned char)*at++;
-  return mix(digest, word);
+  return ADD_PAIR();
+#undef ADD_PAIR
 }
 
 static bool is_shared(const py_argument *self) {

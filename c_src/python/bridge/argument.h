@@ -21,7 +21,7 @@ typedef struct {
   int use_count;
   /* To find out whether C writes to a tensor that autograd may have saved. */
   size_t digested_bytes;
-  uint64_t digest;
+  __uint128_t digest;
   PyObject *compare; /* or this, which Python gave, is called afterwards */
 } py_argument;
 
