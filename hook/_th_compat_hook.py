@@ -33,5 +33,11 @@ def start() -> None:
     import os
     from importlib import import_module
 
-    for name in dict.fromkeys(os.environ["_TH_COMPAT_START"].split()):
-        import_module(f"th_compat.{name}").start()
+    try:
+        for name in dict.fromkeys(os.environ["_TH_COMPAT_START"].split()):
+            import_module(f"th_compat.{name}").start()
+    except BaseException as error:
+        # Python would show the error and then run the program without th_compat.
+        sys.__excepthook__(type(error), error, error.__traceback__)
+        os.write(2, b"th-compat could not set this Python up, so the program was not started.\n")
+        os._exit(125)

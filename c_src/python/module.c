@@ -1,4 +1,5 @@
 /* The module th_compat._native, and the passing of errors between C and Python. */
+#include "python/old/old.h"
 #include "python/arguments.h"
 
 struct py_hooks py_hooks;
@@ -171,7 +172,7 @@ static bool fill(PyObject *module) {
     if (PyModule_AddFunctions(module, *each)) return false;
   }
 #define ADD(name) PyModule_AddIntConstant(module, #name, THX_##name)
-  return py_add_link_type(module) &&
+  return py_add_link_type(module) && py_add_switches(module) &&
          !(PyModule_AddType(module, py_tensor_type) || PyModule_AddType(module, py_storage_type) ||
            PyModule_AddObject(module, "DTYPES", describe_dtypes()) ||
            PyModule_AddStringConstant(module, "VERSION", THX_VERSION) || ADD(MAX_RANK) ||

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pkgutil
 import sys
 from pathlib import Path
 
@@ -158,24 +157,3 @@ def test_a_build_script_in_python_2_is_run_too(doctor):
     script = "from torch.utils.ffi import create_extension\nprint 1\ncreate_extension('a', [], [])"
     [extension] = doctor({"build.py": script})["extensions"]
     assert extension["commands"]["cpu"] == ["th-compat run python build.py"]
-
-
-def test_every_alias_leads_somewhere():
-    for old, (_, new) in rules.ALIASES.items():
-        if not old.startswith("torchvision"):
-            assert pkgutil.resolve_name(new) is not None, old
-
-
-def table(lost):
-    for rule in rules.RULES:
-        if rule.ended and bool(rule.advice) == lost:
-            last = rule.advice or ("another result" if rule.silent else "an error")
-            only = {"0.3": " (0.3)", "python2": " (Python 2)"}.get(rule.era, "")
-            yield f"| `{rule.name}`{only} | {rule.then} | {rule.ended} | {last} |\n"
-
-
-@pytest.mark.parametrize("lost", [False, True])
-def test_the_manual_has_the_rules(lost):
-    rows = "".join(table(lost))
-    page = (ROOT / "docs" / "run.md").read_text()
-    assert f"--- |\n{rows}\n" in page, "docs/run.md needs these rows:\n" + rows

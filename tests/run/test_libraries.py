@@ -12,13 +12,13 @@ def test_numpy(program):
         print(np.zeros(1, np.int).dtype, real is float, Inf, np.product([2, 3]), np.NINF)
         print(np.fromstring(np.uint8([1, 2]).tostring(), np.uint8), np.fromstring("1 2", sep=" "))
         print(np.asscalar(np.ones(1)), np.in1d([[1, 2]], [2]), np.asfarray([1]))
-        print(hasattr(sys.modules["numpy"], "float"))
+        print(eval("hasattr(np, 'float')"), __import__("inspect").getattr_static(np, "float", 0))
     """
     assert program.lines(source) == [
         "int64 True inf 6 -inf",
         "[1 2] [1. 2.]",
         "1.0 [False  True] [1.]",
-        "False",
+        "True 0",
     ]
 
 
@@ -107,22 +107,22 @@ def test_yaml_builds_data_and_never_runs_code(program):
 
 
 def test_a_function_for_numba_is_left_as_it_is(program):
-    """This stand-in for Numba returns the global names that it would have to compile."""
-    program.write({"numba.py": "def jit(**options):\n    return lambda f: f.__code__.co_names\n"})
+    """This stand-in for Numba says whether it would meet a helper."""
+    has_helper = "lambda f: any(map(callable, f.__code__.co_consts))"
+    program.write({"numba.py": f"def jit(**options):\n    return {has_helper}\n"})
     source = """
         import numba as nb
         from numba import jit as compiled
 
         @nb.jit(nopython=True)
         def first(x):
-            return abs(x[0]) + 1
+            return round(x[0]) < len(range(3))
 
         @compiled()
         def second(x):
             return x / 2
 
-        print(first)
-        print(second == ())
+        print(first, second)
     """
-    assert program.lines(source) == ["('abs',)", "True"]
-    assert program.lines(source, "--python", "2") == ["('abs',)", "False"]
+    assert program.lines(source) == ["False False"]
+    assert program.lines(source, "--python", "2") == ["False True"]

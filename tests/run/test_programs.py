@@ -83,7 +83,7 @@ PROGRAM = """
             from torch import _thnn
         def rank():
             torch.distributed.init_process_group("tcp", "file://nowhere", world_size=2)
-        calls = (legacy, thnn, lambda: Variable(torch.ones(1)).reinforce(1), rank)
+        calls = (legacy, thnn, rank)
         return [" ".join(refused(each).split()[:4]) for each in calls]
 
     def lua_file():
@@ -123,7 +123,7 @@ EXPECTED = {
         "torch_1.0.0_python_2.7.pth": [True, "run"],
     },
     "hostile_checkpoints": [
-        f"this file names {name}"
+        f"this file {'calls' if name == 'net.make' else 'names'} {name}"
         for name in (
             *("os.getcwd", "net.make", "net.Path", "net.os.getcwd", "torch.load"),
             *("torch.storage._load_from_bytes", "torch.nn.modules.module.torch.load", "this.s"),
@@ -132,7 +132,6 @@ EXPECTED = {
     "what_cannot_be_had": [
         "torch.legacy went with torch",
         "torch._thnn went with torch",
-        "reinforce went with torch",
         "init_process_group no longer chooses",
     ],
     "lua_file": [
@@ -186,4 +185,4 @@ def test_an_old_program_trains_on_two_processes(program):
     # The targets are 3 and 4, so the weight goes from 0 to 1.75 and then to 2.625.
     results = [(program.folder / f"rank{rank}").read_text() for rank in (0, 1)]
     assert results == ["2.625 1.5625\n", "2.625 5.0625\n"]
-    assert "train.py:4, 6" in done.stderr.partition("brought back")[2]
+    assert "train.py:6" in done.stderr.partition("brought back")[2]

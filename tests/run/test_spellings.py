@@ -27,7 +27,6 @@ USUAL = {
     "issubclass(nn.Parameter, V)": "isinstance(nn.Parameter(R(1)), V)",
     PACKED + "p.batch_sizes, p[1], tuple(p)": PACKED + "sizes, sizes, (data, sizes)",
     PACKED + "pad_packed_sequence((data, sizes))": PACKED + "pad_packed_sequence(p)",
-    "x = R(2, 2); x[0] = np.ones(2); x": "x = R(2, 2); x[0] = 1; x",
     "F.margin_ranking_loss(V(N(2, 1)), V(R(2, 1)), V(T([1, -1])), 2)": (
         "F.margin_ranking_loss(V(N(2)), V(R(2)), V(T([1, -1])), 2)"
     ),
@@ -44,7 +43,9 @@ USUAL = {
 def results(tmp_path_factory):
     cases = [*USUAL, *USUAL.values()]
     program = Program(tmp_path_factory.mktemp("spellings"))
-    lines = program.lines(recorded_cases.program(cases), "--torch", "0.3")
+    texts = [recorded_cases.Case("", [], each, {}, {}) for each in cases]
+    program.lines(recorded_cases.program("0.3", texts), "--torch", "0.3")
+    lines = (program.folder / "results").read_text().splitlines()
     return dict(zip(cases, lines, strict=True))
 
 

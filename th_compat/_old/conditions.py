@@ -10,6 +10,8 @@ import enum
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from th_compat._old.today import Tensor
+
 
 class Kind(enum.Flag):
     """What a value may be. Several flags mean that it is one of them."""
@@ -48,7 +50,8 @@ class Call(NamedTuple):
     is_complete: bool = True  # false if `*` or `**` may add more
 
 
-# Where the kinds do not decide, the answer is a test of the real arguments: "unknown" to the doctor.
+# Where the kinds do not decide, the answer is a test of the real arguments. To the doctor, that
+# means "unknown".
 Test = Callable[..., object]
 Answer = bool | Test
 
@@ -131,3 +134,8 @@ def at_least(count: int) -> Condition:
 def holds(test: Test) -> Condition:
     """A test of the arguments' values. It runs at each call that the other conditions let by."""
     return Condition(lambda call: test)
+
+
+def tensor_that(test: Callable[[Tensor], object]) -> Condition:
+    """The first argument is a tensor that passes a test."""
+    return argument(0, Kind.TENSOR) & holds(lambda tensor, /, *rest, **named: test(tensor))

@@ -1,4 +1,4 @@
-"""Records which rule changed the meaning of which line, for the list at the end of a run."""
+"""Records which change applied to which line, for the list at the end of a run."""
 
 from __future__ import annotations
 
@@ -7,52 +7,32 @@ import contextlib
 import json
 import os
 import sys
-from types import FrameType
 
-from th_compat._old import settings
-from th_compat._old.reading.patterns import RULES, Rule
+from th_compat import _native
+from th_compat._old import scope, settings
 
 VARIABLE = "_TH_COMPAT_JOURNAL"
 _NAME = "th-compat-journal"
-_LINES_SHOWN = 12  # for each rule and file
+_LINES_SHOWN = 12  # for each change and file
 
-own_files: set[str] = set()  # the file names of the rewritten code
+is_kept = not settings.current().quiet
 _noted: set[tuple[str, str, int]] = set()
-_quiet = settings.current().quiet
 
 
-class OldIdiomError(RuntimeError):
-    """The program uses something whose old meaning cannot be brought back."""
+def note(rule: str, then: str) -> None:
+    """Record that a change applied to the line that is running."""
+    if is_kept and (frame := scope.own_frame()):
+        # Finding the line takes longer than a small operation, and the offset does not.
+        place = (then, frame.f_code.co_name, frame.f_lasti ^ id(frame.f_code))
+        if place not in _noted:
+            _noted.add(place)
+            note_at(rule, then, frame.f_code.co_filename, frame.f_lineno)
 
 
-def own_frame() -> FrameType | None:
-    """The innermost running frame of the program's own code."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_code.co_filename not in own_files:
-        frame = frame.f_back
-    return frame
-
-
-def here() -> str:
-    """The program's present file and line, as the start of a message."""
-    frame = own_frame()
-    return f"{frame.f_code.co_filename}:{frame.f_lineno}: " if frame else ""
-
-
-def note(rule: Rule) -> None:
-    """Record that `rule` applied to the line that is running."""
-    if not _quiet and (frame := own_frame()):
-        note_at(rule.name, frame.f_code.co_filename, frame.f_lineno)
-
-
-def note_at(rule_name: str, file: str, line: int) -> None:
-    entry = (rule_name, file, line)
-    if _quiet or entry in _noted:
-        return
-    _noted.add(entry)
+def note_at(rule: str, then: str, file: str, line: int) -> None:
     with contextlib.suppress(OSError, KeyError):  # the first process may have ended
         descriptor = _open(os.environ[VARIABLE], os.O_WRONLY | os.O_APPEND)
-        os.write(descriptor, json.dumps(entry).encode() + b"\n")
+        os.write(descriptor, json.dumps([f"{rule}: {then}", file, line]).encode() + b"\n")
         os.close(descriptor)
 
 
@@ -65,11 +45,11 @@ def _open(path: str, flags: int) -> int:
 
 def open_journal() -> None:
     """In the first process of a run, make the file that all of them write to."""
-    if _quiet or VARIABLE in os.environ:
+    if not is_kept or VARIABLE in os.environ:
         return
     # It is in memory, so that nothing is left behind if the program is killed.
     pid = os.getpid()
-    path = os.environ[VARIABLE] = f"/proc/{pid}/fd/{os.memfd_create(_NAME)}"
+    path = os.environ[VARIABLE] = f"/proc/{pid}/fd/{_native.memory_file(_NAME)}"
     atexit.register(_print_summary, pid, path)
 
 
@@ -79,18 +59,17 @@ def _print_summary(pid: int, path: str) -> None:
     places: dict[str, dict[str, set[int]]] = {}
     with contextlib.suppress(OSError, ValueError):  # the program may have closed either file
         with open(path, "rb", opener=_open) as journal:
-            for rule_name, file, line in map(json.loads, journal):
-                places.setdefault(rule_name, {}).setdefault(file, set()).add(line)
+            for change, file, line in map(json.loads, journal):
+                places.setdefault(change, {}).setdefault(file, set()).add(line)
         if places:
             print(_summary(places), file=sys.__stderr__)
 
 
 def _summary(places: dict[str, dict[str, set[int]]]) -> str:
     lines = ["th-compat run brought back:"]
-    for rule in RULES:
-        if rule.name in places:
-            lines.append(f"  {rule.name}: {rule.then}")
-        for file, numbers in sorted(places.get(rule.name, {}).items()):
+    for change, files in sorted(places.items()):
+        lines.append(f"  {change}")
+        for file, numbers in sorted(files.items()):
             shown = ", ".join(map(str, sorted(numbers)[:_LINES_SHOWN]))
             more = len(numbers) - _LINES_SHOWN
             lines.append(f"    {short_path(file)}:{shown}" + f" and {more} more" * (more > 0))

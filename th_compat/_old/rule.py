@@ -2,7 +2,7 @@
 
 A change is one difference between then and now. A rule groups changes under a public name.
 A target is a dotted name. Its last part may be `*`, for every function there, and its first may be
-`*`, for a member of any object that lacks it.
+`*`, for a member of any object that lacks it. `*.name()` is such a member only where it is called.
 """
 
 from __future__ import annotations
@@ -138,10 +138,8 @@ class Change:
         that may stand between the program and a method, as torchvision does when it makes a layer.
         """
         options = frozenset(but.split()), False, overrides, tuple(through.split())
-        layers = [Wrap(f"{each}.forward", None, extends=True) for each in used_by.split()]
-        return self._adding(
-            lambda f: [*(Wrap(t, f, when, *options) for t in targets.split()), *layers]
-        )
+        self.mends += [Wrap(f"{each}.forward", None, extends=True) for each in used_by.split()]
+        return self._adding(lambda f: [Wrap(each, f, when, *options) for each in targets.split()])
 
     def extends(self, methods: str, when: Condition = ALWAYS) -> Callable[[_Function], _Function]:
         """Wrap methods of the objects that the program makes, whoever calls them later.
@@ -151,7 +149,11 @@ class Change:
         return self._adding(lambda f: [Wrap(t, f, when, extends=True) for t in methods.split()])
 
     def attribute(self, targets: str, sets: bool = False) -> Callable[[_Function], _Function]:
-        """The function gives the attribute of the object or module that it is passed, or sets it."""
+        """The function is passed an object, and gives its attribute or sets it.
+
+        For a module's attribute it is passed today's value. For a target that starts with `*`, it
+        returns NotImplemented if the object never had the member.
+        """
         return self._adding(lambda f: [Attribute(each, f, sets) for each in targets.split()])
 
     def prepares(self, module: str) -> Callable[[_Function], _Function]:
@@ -204,7 +206,7 @@ OPERATORS = {
 
 
 def new(names: str) -> str:
-    """The function, the method and the operator that give each operation's result as a new tensor."""
+    """The function, the method and the operator that give an operation's result anew."""
     signs = " ".join(f"__{OPERATORS[name]}__" for name in names.split() if name in OPERATORS)
     return each("torch", names) + each("torch.Tensor", f"{names} {signs}")
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import glob
 import json
 import os
 import site
 import sys
 import sysconfig
 from typing import NamedTuple
+
+from th_compat._old.releases import Stack
 
 VARIABLE = "_TH_COMPAT_RUN"
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
@@ -26,15 +30,26 @@ def _library_folders() -> list[str]:
     return [os.path.realpath(each) for each in folders]
 
 
+@functools.cache
+def _installed_in(folder: str) -> frozenset[str]:
+    """What `pip install --target` has put in a folder. An editable install lists no sources."""
+    names = set()
+    for record in glob.glob(f"{glob.escape(folder)}/*.dist-info/RECORD"):
+        with contextlib.suppress(OSError), open(record, errors="replace") as lines:
+            names |= {line.partition(",")[0].partition("/")[0] for line in lines}
+    return frozenset(names)
+
+
 def is_installed(path: str) -> bool:
     """Whether a real path is in the standard library or in an installed package."""
-    return not _INSTALL_FOLDERS.isdisjoint(path.split(os.sep)) or any(
-        is_below(path, each) for each in _library_folders()
-    )
+    parts = path.split(os.sep)
+    if not _INSTALL_FOLDERS.isdisjoint(parts) or any(is_below(path, e) for e in _library_folders()):
+        return True
+    return any(parts[n] in _installed_in(os.sep.join(parts[:n])) for n in range(2, len(parts)))
 
 
 class Settings(NamedTuple):
-    era: str = "0.4"  # of torch
+    release: str = "0.4"  # of torch
     python: int = 3  # for the files that would run on either version
     cpu: bool = False
     quiet: bool = True
@@ -42,6 +57,9 @@ class Settings(NamedTuple):
     roots: tuple[str, ...] = ()  # the program's folders
     packages: tuple[str, ...] = ()  # installed packages that are as old as the program
     search_path: tuple[str, ...] = ()  # sys.path, before the program could add to it
+
+    def stack(self, python: int) -> Stack:
+        return Stack(self.release, python, self.cpu)
 
     def encode(self) -> str:
         return json.dumps(self._asdict())

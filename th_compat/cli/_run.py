@@ -13,14 +13,14 @@ def add_parser(
 ) -> argparse.ArgumentParser:
     parser = commands.add_parser(
         "run",
-        help="run a program that was written for torch 0.3 or 0.4",
-        description="Run PROGRAM so that its own files have the meaning that they had in 2018. "
+        help="run a program that was written for an old torch",
+        description="Run PROGRAM so that its own files have the meaning that they had then. "
         "No file is edited, and installed libraries keep today's meaning. PROGRAM is a Python "
         "file, or a command that starts one, such as torchrun.",
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--torch", choices=["0.3", "0.4"], help="the torch it was written for (default: inferred)")
+    add("--torch", type=_release, metavar="X.Y", help="its torch, 0.1 to 1.13 (default: inferred)")
     add("--python", type=int, choices=[2, 3], help="the same, for files that would run on either")
     add("--cpu", action="store_true", help="keep .cuda() and its kin on the CPU")
     add("--package", action="append", metavar="NAME", help="treat an installed package as old too")
@@ -31,13 +31,21 @@ def add_parser(
     return parser
 
 
+def _release(version: str) -> str:
+    from th_compat._old.releases import release_of
+
+    if not (release := release_of(version)):
+        raise argparse.ArgumentTypeError(f"{version} is not one of 0.1 to 0.4, 1.0 to 1.13, or 2")
+    return release
+
+
 def _say(message: str) -> None:
     print(f"th-compat run: {message}", file=sys.stderr, flush=True)
 
 
 def run(options: argparse.Namespace) -> int:
     # Imported here, so that the other commands start quickly.
-    from th_compat._old.running import launch
+    from th_compat._old.engine import launch
     from th_compat._old.settings import Settings
 
     words = options.program[1:] if options.program[:1] == ["--"] else options.program

@@ -10,6 +10,14 @@ from th_compat._bridge import _aliases, _torch  # noqa: F401 (it tells C what a 
 from th_compat._bridge._eager import keep_eager
 
 
+def _replace(cls: type, name: str, member: object) -> None:
+    """Under `th-compat run`, the program's own code keeps the member that it has."""
+    if isinstance(switch := vars(cls).get(name), _native.Switch):
+        switch.today = member
+    else:
+        setattr(cls, name, member)
+
+
 def link_aliases() -> None:
     @keep_eager
     def make_variable(cls: type, *arguments: Any, **keywords: Any) -> Any:
@@ -19,8 +27,8 @@ def link_aliases() -> None:
             _native.link(source, variable, False)
         return variable
 
-    torch.Tensor.data = _native.linking_data(_aliases.TORCH_DATA)
-    type(torch.autograd.Variable).__call__ = make_variable  # type: ignore[method-assign,assignment]
+    _replace(torch.Tensor, "data", _native.linking_data(_aliases.TORCH_DATA))
+    _replace(type(torch.autograd.Variable), "__call__", make_variable)
 
 
 class _SharedResize:
@@ -56,4 +64,4 @@ class _SharedResize:
 
 def share_resizes() -> None:
     for name in ("resize_", "resize_as_", "set_"):
-        setattr(torch.Tensor, name, _SharedResize(getattr(torch.Tensor, name)))
+        _replace(torch.Tensor, name, _SharedResize(getattr(torch.Tensor, name)))

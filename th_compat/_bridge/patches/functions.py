@@ -1,5 +1,6 @@
 """Runs instance-style autograd Functions, `MyOp(args)(x)`, which torch dropped in 1.5."""
 
+import functools
 import types
 from sys import getrefcount
 from typing import Any
@@ -23,6 +24,7 @@ _is_graph_retained = torch._C._autograd._get_current_graph_task_keep_graph
 _is_transforming = torch._C._are_functorch_transforms_active
 
 
+@functools.cache
 def allow_instances() -> None:
     """Replace Function.__call__, which does nothing but raise, and let instances be pickled."""
     refuse, warn = Function.__call__, Function.__init__

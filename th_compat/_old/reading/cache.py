@@ -15,6 +15,7 @@ from th_compat._old.reading.summary import Summary
 from th_compat._paths import cache_path
 
 _OLD = os.path.dirname(os.path.dirname(__file__))
+_DIGEST_BYTES = 32
 
 
 @functools.cache
@@ -25,24 +26,29 @@ def _folder() -> str:
 @functools.cache
 def _version() -> bytes:
     """It changes with the code that fills the cache."""
-    folders = [_OLD, os.path.join(_OLD, "reading"), os.path.join(_OLD, "running")]
+    folders = [_OLD, *(os.path.join(_OLD, each) for each in ("engine", "reading", "rules"))]
     files = [each for folder in folders for each in os.scandir(folder) if each.is_file()]
-    return repr(sorted((each.name, each.stat().st_mtime_ns) for each in files)).encode()
+    return repr(sorted((each.path, each.stat().st_mtime_ns) for each in files)).encode()
 
 
 def cached(key: object, data: bytes, make: Callable[[], Any]) -> Any:
     """Return `make()`, from the cache if it was last made under this key from the same data."""
     path = os.path.join(_folder(), hashlib.sha256(ascii(key).encode()).hexdigest()[:32])
-    digest = hashlib.sha256(_version() + data).digest()
-    with contextlib.suppress(OSError, EOFError, ValueError), open(path, "rb") as file:
-        if file.read(len(digest)) == digest:
-            return marshal.loads(file.read())
+
+    def digest(stored: bytes) -> bytes:  # it covers the entry too, so that damage shows
+        return hashlib.sha256(b"%d %b%b%b" % (len(data), data, _version(), stored)).digest()
+
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        expected, stored = file.read(_DIGEST_BYTES), file.read()
+        if digest(stored) == expected:
+            return marshal.loads(stored)
     value = make()
+    stored = marshal.dumps(value)
     with contextlib.suppress(OSError):  # without a cache, a start is only slower
         os.makedirs(_folder(), mode=0o700, exist_ok=True)
         draft = f"{path}.{os.urandom(6).hex()}"
         with open(draft, "wb") as output:
-            output.write(digest + marshal.dumps(value))
+            output.write(digest(stored) + stored)
         os.replace(draft, path)
     return value
 

@@ -1,0 +1,1 @@
+"""Applies the rules to a running program. Nothing here names a rule."""

@@ -1,0 +1,43 @@
+"""torch.distributed as it was called then."""
+
+from __future__ import annotations
+
+import os
+import sys
+from types import ModuleType
+
+from th_compat._old.releases import any_release, until
+from th_compat._old.rule import Function, OldIdiomError, Rule
+from th_compat._old.scope import here
+
+rule = Rule(__name__)
+groups = rule.change(
+    until("0.4"), "There was a `tcp` backend, for which gloo stands in, and ranks were optional."
+)
+local_rank = rule.change(until("1.13"), "The launcher passed `--local_rank`.")
+names = rule.change(any_release("torch 1.3"), "`DistributedDataParallelCPU` existed.")
+
+names.alias(
+    "torch.nn.parallel", "torch.nn.parallel", "DistributedDataParallelCPU=DistributedDataParallel"
+)
+
+
+@groups.wraps("torch.distributed.init_process_group")
+def init_process_group(
+    today: Function, backend: str, init_method: str = "env://", **options: int
+) -> None:
+    if init_method != "env://" and options.get("rank", -1) < 0:
+        if "RANK" not in os.environ and options.get("world_size") != 1:
+            raise OldIdiomError(
+                f"{here()}init_process_group no longer chooses a rank for each process. "
+                "Set the variable RANK to another number in each, starting from 0."
+            )
+        options["rank"] = int(os.environ.get("RANK", 0))
+    start = {} if "store" in options else {"init_method": init_method}
+    today("gloo" if backend == "tcp" else backend, **start, **options)
+
+
+@local_rank.prepares("sys")
+def respell(module: ModuleType) -> None:
+    if "LOCAL_RANK" in os.environ and sys.argv[1:2] == [f"--local-rank={os.environ['LOCAL_RANK']}"]:
+        sys.argv[1] = sys.argv[1].replace("local-rank", "local_rank")

@@ -1,0 +1,199 @@
+"""Loss functions, and the layers that call them."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from th_compat._old.conditions import holds
+from th_compat._old.releases import until
+from th_compat._old.rule import Function, Rule, functional, layers
+from th_compat._old.today import Tensor, Today, nn, torch
+
+rule = Rule(__name__)
+counts = rule.change(
+    until("0.3"), "A target needed only as many elements as the input.", silent=True
+).by_result()
+flags = rule.change(
+    until("0.4", "torch 0.4.1"), "A loss had `size_average` and `reduce`."
+).by_result()
+logarithms = rule.change(until("1.4"), "BCE of a certain mistake was 27.6, not 100.", silent=True)
+shapes = rule.change(until("1.6"), "BCE took a target of another shape.").by_result()
+targets = rule.change(until("1.13", "torch 2.1"), "BCE took targets outside 0 to 1.").by_result()
+ignored = rule.change(until("1.10"), "A batch of ignored labels cost 0.", silent=True).by_result()
+divergence = rule.change(
+    until("1.12"), "`kl_div` counted 0 wherever the target was not positive.", silent=True
+)
+ranks = rule.change(until("1.10"), "`margin_ranking_loss` broadcast its inputs.").by_result()
+
+_LOSS, _BCE = "torch.nn.modules.loss._Loss", functional("binary_cross_entropy")
+_EPSILON = 1e-12  # what the old binary cross entropy added inside its logarithms
+
+
+def reduction_of(
+    size_average: object = None, reduce: object = None, reduction: str = "mean"
+) -> str:
+    if reduce is not None and not reduce:
+        return "none"
+    if size_average is not None:
+        return "mean" if size_average else "sum"
+    return "mean" if reduce or reduction == "elementwise_mean" else reduction
+
+
+def _reduced(losses: Tensor, weight: Tensor | None = None, *how: object, **named: str) -> Tensor:
+    if (reduction := reduction_of(*how, **named)) not in ("none", "mean", "sum"):  # type: ignore[arg-type]
+        raise ValueError(f"{reduction} is not a valid value for reduction")
+    weighted = losses if weight is None else losses * weight
+    return weighted if reduction == "none" else getattr(weighted, reduction)()
+
+
+def _like(input: Tensor, target: Tensor) -> Tensor:
+    return target.reshape(input.shape) if input.numel() == target.numel() else target
+
+
+@counts.wraps(
+    functional("mse_loss l1_loss smooth_l1_loss kl_div soft_margin_loss"),
+    when=holds(lambda input, target, *_, **__: input.shape != target.shape),
+    used_by=layers("MSELoss L1Loss SmoothL1Loss KLDivLoss SoftMarginLoss"),
+)
+def paired(today: Today, input: Tensor, target: Tensor, *rest: object, **named: object) -> Tensor:
+    """A target that had a history was broadcast."""
+    counts.note()
+    return today(input, target if target.requires_grad else _like(input, target), *rest, **named)
+
+
+@counts.wraps(functional("margin_ranking_loss"), used_by=layers("MarginRankingLoss"))
+def all_paired(
+    today: Today, input1: Tensor, input2: Tensor, target: Tensor, *rest: object, **named: object
+) -> Tensor:
+    return today(input1, _like(input1, input2), _like(input1, target), *rest, **named)
+
+
+@ranks.wraps(functional("margin_ranking_loss"), used_by=layers("MarginRankingLoss"))
+def broadcast(
+    today: Today, input1: Tensor, input2: Tensor, target: Tensor, *rest: object, **named: object
+) -> Tensor:
+    return today(*torch.broadcast_tensors(input1, input2, target), *rest, **named)  # type: ignore[no-untyped-call]
+
+
+@flags.attribute(f"{_LOSS}.size_average")
+def size_average(loss: nn.L1Loss) -> object:
+    return vars(loss).get("size_average", loss.reduction != "sum")
+
+
+@flags.attribute(f"{_LOSS}.reduce")
+def reduce(loss: nn.L1Loss) -> object:
+    return vars(loss).get("reduce", loss.reduction != "none")
+
+
+@flags.extends(
+    f"{_LOSS}.__setattr__", when=holds(lambda _, name, v: name in ("size_average", "reduce"))
+)
+def set_flag(today: Function, loss: nn.L1Loss, name: str, value: object) -> None:
+    if "reduction" in vars(loss) and isinstance(value, int):
+        vars(loss).update(size_average=size_average(loss), reduce=reduce(loss))
+        vars(loss)[name] = value
+        loss.reduction = reduction_of(size_average(loss), reduce(loss))
+    else:
+        today(loss, name, value)
+
+
+def _fitted(input: Tensor, target: Tensor, weight: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    if input.shape == target.shape:
+        return target, weight
+    if input.numel() != target.numel():
+        raise ValueError(
+            "Target and input must have the same number of elements. target nelement "
+            f"({target.numel()}) != input nelement ({input.numel()})"
+        )
+    shapes.note()
+    return _like(input, target), None if weight is None else _like(input, weight.expand_as(target))
+
+
+@logarithms.wraps(_BCE, used_by=layers("BCELoss"))
+def with_epsilon(
+    today: Today,
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    *how: object,
+    **named: str,
+) -> Tensor:
+    target, weight = _fitted(input, target, weight)
+    valid = ((input >= 0) & (input <= 1)).all()
+    torch._assert_async(valid, "all elements of input should be between 0 and 1")
+    wide = input if input.element_size() >= 4 else input.float()  # halves would lose the epsilon
+    losses = -((wide + _EPSILON).log() * target + (1 - wide + _EPSILON).log() * (1 - target))
+    return _reduced(losses, weight, *how, **named).to(input.dtype)
+
+
+@logarithms.wraps(
+    functional("multilabel_soft_margin_loss"), used_by=layers("MultiLabelSoftMarginLoss")
+)
+def of_scores(today: Today, input: Tensor, *rest: Any, **named: Any) -> Tensor:
+    return with_epsilon(today, input.sigmoid(), *rest, **named)
+
+
+@shapes.wraps(_BCE, used_by=layers("BCELoss"))
+def any_shape(
+    today: Today,
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    *how: object,
+    **named: str,
+) -> Tensor:
+    return today(input, *_fitted(input, target, weight), *how, **named)
+
+
+@targets.wraps(_BCE, used_by=layers("BCELoss"))
+def any_target(
+    today: Today,
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    *how: object,
+    **named: str,
+) -> Tensor:
+    """The loss is linear in the target. A GPU is not asked for the range, as it would wait."""
+    if input.shape != target.shape or (target.is_cpu and torch.equal(target, target.clamp(0, 1))):
+        return today(input, target, weight, *how, **named)
+    targets.note()
+    at_0, at_1 = (today(input, torch.full_like(input, end), reduction="none") for end in (0, 1))
+    return _reduced(at_0 * (1 - target) + at_1 * target, weight, *how, **named)
+
+
+@ignored.wraps(functional("nll_loss cross_entropy"), used_by=layers("NLLLoss CrossEntropyLoss"))
+def of_no_labels(
+    today: Today,
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: object = None,
+    ignore_index: int = -100,
+    *rest: object,
+    **named: object,
+) -> Tensor:
+    loss = today(input, target, weight, size_average, ignore_index, *rest, **named)
+    if loss.dim() or target.is_floating_point() or (loss.is_cpu and not math.isnan(loss.item())):
+        return loss
+    counted = target != ignore_index
+    if weight is not None:
+        counted &= weight[target * counted] != 0
+    if loss.is_cpu and not counted.any():
+        ignored.note()
+        return input[:0].sum()
+    return torch.where(counted.any(), loss, 0)
+
+
+@divergence.wraps(
+    functional("kl_div"),
+    when=~holds(lambda *given, log_target=False, **_: log_target or any(given[5:])),
+    used_by=layers("KLDivLoss"),
+)
+def where_positive(
+    today: Today, input: Tensor, target: Tensor, *rest: object, **named: object
+) -> Tensor:
+    """A certainty that is predicted with certainty costs 0 too."""
+    counts = target > 0
+    return today(torch.where(counts, input, 0), torch.where(counts, target, 1), *rest, **named)

@@ -1,0 +1,68 @@
+"""What nn.Module and its layers accepted."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from th_compat._old.conditions import Kind, argument, holds, omits, passes
+from th_compat._old.releases import any_release, until
+from th_compat._old.rule import Function, Rule, layers
+from th_compat._old.today import Tensor, nn
+
+rule = Rule(__name__)
+modes = rule.change(any_release("torch 1.9"), "`train` took any truth value.")
+dots = rule.change(until("0.3"), "A submodule's name could have dots in it.")
+dimensions = rule.change(until("0.3"), "BatchNorm took an input of any number of dimensions.")
+flags = rule.change(until("1.13"), "A recurrent layer took numbers for its flags.").by_result()
+checks = rule.change(until("1.7"), "Distributions checked no arguments or samples.")
+
+saved = rule.change(
+    any_release("torch 1.4"), "A saved recurrent layer had no flat list of weights."
+)
+
+_DISTRIBUTION = "torch.distributions.Distribution"
+
+
+@modes.wraps(
+    "torch.nn.Module.train", when=passes("mode", position=1) & ~argument(1, Kind.BOOL, "mode")
+)
+def train(today: Function, module: nn.Module, mode: object) -> object:
+    return today(module, bool(mode))
+
+
+@dots.wraps("torch.nn.Module.add_module", when=holds(lambda _, name, module: "." in name))
+def add_module(today: Function, owner: nn.Module, name: str, module: nn.Module) -> None:
+    owner._modules[name] = module
+
+
+@dimensions.by_result().extends("torch.nn.modules.batchnorm._NormBase._check_input_dim")
+def any_dimensions(today: Function, layer: nn.Module, input: Tensor) -> None:
+    """The operation itself checks the channels."""
+
+
+@flags.wraps(layers("RNN.__init__ LSTM.__init__ GRU.__init__"))
+def recurrent(today: Function, *arguments: object, **keywords: float) -> None:
+    truths = {
+        name: bool(keywords[name])
+        for name in keywords.keys() & {"bias", "batch_first", "bidirectional"}
+    }
+    rates = {"dropout": float(keywords["dropout"])} if "dropout" in keywords else {}
+    today(*arguments, **keywords | truths | rates)
+
+
+@checks.by_result().wraps(
+    f"{_DISTRIBUTION}.__init__", when=omits("validate_args", 3), through="torch"
+)
+def unchecked(today: Function, *arguments: object, **keywords: object) -> None:
+    today(*arguments[:3], **keywords | {"validate_args": False})
+
+
+@saved.wraps(
+    "torch.nn.RNNBase.__setstate__",
+    when=holds(lambda layer, state: "_flat_weights" not in state),
+    through="torch",
+)
+def with_flat_weights(today: Function, layer: nn.RNNBase, state: dict[str, Any]) -> None:
+    names = [name for group in state["_all_weights"] for name in group]
+    weights = [state["_parameters"].get(name) for name in names]
+    today(layer, {**state, "_flat_weights_names": names, "_flat_weights": weights})

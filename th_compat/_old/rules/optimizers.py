@@ -1,0 +1,86 @@
+"""Optimizers, and the zeroing of gradients."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+
+from th_compat._old.conditions import omits, passes
+from th_compat._old.releases import any_release, until
+from th_compat._old.rule import Function, Rule, each
+from th_compat._old.today import torch
+
+rule = Rule(__name__)
+epsilon = rule.change(until("1.2"), "Adam added `eps` before its bias correction.", silent=True)
+unseen = rule.change(until("1.4"), "A `step` could come between two backward passes.").by_result()
+counts = rule.change(until("1.11"), "An optimizer counted its steps in an int.").by_result()
+zeros = rule.change(until("1.13"), "`zero_grad` left zeros, and not None.", silent=True)
+betas = rule.change(any_release("torch 2.13"), "Adam took an int among its `betas`.").by_result()
+
+Closure = Callable[[], object] | None
+
+
+@epsilon.extends("torch.optim.Adam.step")
+def early_epsilon(today: Function, adam: torch.optim.Adam, closure: Closure = None) -> object:
+    """That is today's step with a larger `eps`, which depends on each parameter's count."""
+    with torch.enable_grad():
+        loss = closure and closure()
+    groups, split = adam.param_groups, []
+    for group in groups:
+        by_count = defaultdict(list)
+        for parameter in group["params"]:
+            by_count[int(adam.state.get(parameter, {}).get("step", 0)) + 1].append(parameter)
+        for count, parameters in by_count.items():
+            eps = group["eps"] / math.sqrt(1 - group["betas"][1] ** count)
+            split.append(group | {"params": parameters, "eps": eps})
+    adam.param_groups = split
+    try:
+        today(adam)
+    finally:
+        adam.param_groups = groups
+    return loss
+
+
+@unseen.extends("torch.optim.Optimizer.step")
+def through_data(
+    today: Function, optimizer: torch.optim.Optimizer, *rest: Closure, **named: Closure
+) -> object:
+    parameters = tuple(each for group in optimizer.param_groups for each in group["params"])
+    with torch.autograd.grad_mode._unsafe_preserve_version_counter(parameters):
+        return today(optimizer, *rest, **named)
+
+
+@counts.extends(
+    each("torch.optim", "Adam.step Adamax.step Adagrad.step Adadelta.step RMSprop.step")
+)
+def counting_in_ints(
+    today: Function, optimizer: torch.optim.Optimizer, *rest: Closure, **named: Closure
+) -> object:
+    for state in optimizer.state.values():
+        if isinstance(state.get("step"), int):
+            state["step"] = torch.scalar_tensor(state["step"], dtype=torch.float64, device="cpu")
+    try:
+        return today(optimizer, *rest, **named)
+    finally:
+        for state in optimizer.state.values():
+            if isinstance(count := state.get("step"), torch.Tensor) and not count.dim():
+                state["step"] = int(count)
+
+
+@zeros.wraps(
+    "torch.nn.Module.zero_grad torch.optim.Optimizer.zero_grad", when=omits("set_to_none", 1)
+)
+def leave_zeros(today: Function, owner: object) -> None:
+    today(owner, set_to_none=False)
+
+
+@betas.wraps(each("torch.optim", "Adam.__init__ AdamW.__init__"), when=passes("betas", position=3))
+def as_floats(
+    today: Function, *arguments: tuple[float, ...], **keywords: tuple[float, ...]
+) -> None:
+    def floats(pair: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(float(beta) if isinstance(beta, int) else beta for beta in pair)
+
+    named = {name: floats(keywords[name]) for name in keywords.keys() & {"betas"}}
+    today(*arguments[:3], *map(floats, arguments[3:4]), *arguments[4:], **keywords | named)

@@ -1,0 +1,72 @@
+"""Where a function has a corner, the gradient went another way."""
+
+from __future__ import annotations
+
+from th_compat._old.conditions import Kind, argument, omits, passes, tensor_that
+from th_compat._old.releases import between, until
+from th_compat._old.rule import Rule, in_place, new
+from th_compat._old.today import Tensor, Today, torch
+
+rule = Rule(__name__)
+extremes = rule.change(
+    until("1.5"), "Each element that tied for `max()` got the whole gradient.", silent=True
+)
+first = rule.change(
+    between("1.6", "1.6"), "The first element that tied for `max()` got the gradient.", silent=True
+)
+pairs = rule.change(until("1.9"), "At a tie in `max(a, b)`, `b` got the gradient.", silent=True)
+bounds = rule.change(
+    until("1.13", "torch 2.16"), "`clamp` gave the gradient to an element on a bound.", silent=True
+)
+one_bound = rule.change(
+    until("0.3"), "`clamp` with one bound gave no gradient to an element on it.", silent=True
+)
+
+_CLAMPS = "clamp clip clamp_min clamp_max"
+_LEARNS = tensor_that(lambda tensor: tensor.requires_grad and torch.is_grad_enabled())
+_OF_ALL = omits("dim", 1) & ~passes("other") & _LEARNS
+
+
+def with_gradient_of(value: Tensor, source: Tensor) -> Tensor:
+    """An infinite source would spoil the value, and has no useful gradient."""
+    return value.detach() + (source - source.detach()).nan_to_num(0)
+
+
+@extremes.wraps(new("max min median"), when=_OF_ALL)
+def to_every_tie(today: Today, input: Tensor, **keywords: object) -> Tensor:
+    extreme = today(input, **keywords)
+    return with_gradient_of(extreme, torch.where(input == extreme, input, 0).sum())
+
+
+@first.wraps(new("max min median"), when=_OF_ALL)
+def to_the_first(today: Today, input: Tensor, **keywords: object) -> Tensor:
+    return input.flatten()[(input == today(input, **keywords)).flatten().byte().argmax()]
+
+
+@pairs.by_result().wraps(new("max min maximum minimum"), when=argument(1, Kind.TENSOR, "other"))
+def to_the_second(today: Today, input: Tensor, other: Tensor, **keywords: object) -> Tensor:
+    result = today(input, other, **keywords)
+    if not result.requires_grad:
+        return result
+    pairs.note()
+    return torch.where(result == other, other.to(result), result)
+
+
+@one_bound.wraps(new("clamp"), when=(omits("min", 1) | omits("max", 2)) & _LEARNS)
+def not_on_the_bound(
+    today: Today, input: Tensor, min: float | None = None, max: float | None = None
+) -> Tensor:
+    result = today(input, min, max)
+    return torch.where(input.eq(min or max or 0), result.detach(), result)
+
+
+@bounds.wraps(new(_CLAMPS), when=_LEARNS)
+def also_on_a_bound(today: Today, input: Tensor, *limits: object, **keywords: object) -> Tensor:
+    result = today(input, *limits, **keywords)
+    return torch.where(result == input, input, result)
+
+
+@bounds.wraps(in_place(_CLAMPS), when=_LEARNS)
+def in_its_place(today: Today, input: Tensor, *limits: object, **keywords: object) -> Tensor:
+    result = today(input.clone(), *limits, **keywords)
+    return input.copy_(torch.where(result == input, input, result))

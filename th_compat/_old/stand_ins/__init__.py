@@ -1,1 +1,0 @@
-"""What old programs get in place of names that Python and its libraries have removed."""

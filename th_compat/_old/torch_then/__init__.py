@@ -1,0 +1,1 @@
+"""The larger bodies that rules use for torch. Those that import it are loaded on first use."""
