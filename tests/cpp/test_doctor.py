@@ -9,7 +9,7 @@ import torch
 from th_compat._doctor import environment
 from th_compat.cli import main
 
-PIP = "pip install --no-build-isolation ."
+PIP = "pip install --no-build-isolation --no-deps ."
 GLOBBING = """\
 import glob, torch
 from torch.utils.cpp_extension import CppExtension, CUDAExtension
@@ -110,7 +110,6 @@ def test_a_module_that_compiles_as_it_is_imported(doctor):
     report = doctor(files, gpu=True)
     command = "(cd ./lib && th-compat exec python -c 'import abn.functions')"
     assert commands(report) == {"abn": {"cuda": [command]}}
-    assert "th-compat exec python PROGRAM" in [each["command"] for each in report["commands"]]
 
 
 def test_a_library_that_cmake_builds_first(doctor):
@@ -140,9 +139,26 @@ def test_extensions_that_a_helper_makes_have_their_names(doctor, name):
         "                   make(unknown, 'ops')])\n"
     )
     report = doctor({"setup.py": setup, "m.cpp": ""})
-    assert set(commands(report)) == {"ops.nms", "ops.roi.align", "ops.?"}
+    assert set(commands(report)) == {"ops.nms", "ops.roi.align", "ops"}
 
 
 def test_other_functions_called_load_are_no_extensions(doctor):
     program = "from json import load\nfrom torch.utils.cpp_extension import CUDA_HOME\nload(f)\n"
     assert not doctor({"main.py": program})["extensions"]
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "in_place"), [("from . import op", True), ("import op", False)]
+)
+def test_a_module_that_is_imported_from_the_checkout_is_built_there(doctor, wrapper, in_place):
+    setup = (
+        "from torch.utils.cpp_extension import CppExtension\nN = 'op'\nCppExtension(N, ['m.cpp'])"
+    )
+    report = doctor({"fast/setup.py": setup, "fast/m.cpp": "", "fast/__init__.py": wrapper})
+    [command] = commands(report)["op"]["cpu"]
+    assert command.endswith("build_ext --inplace)" if in_place else f"{PIP})")
+
+
+def test_sources_that_need_cudas_headers_get_no_cpu_build(doctor):
+    files = {"setup.py": GLOBBING, "csrc/a.cpp": "#include <cuda_runtime.h>", "csrc/cuda/k.cu": ""}
+    assert list(commands(doctor(files))["ops._C"]) == ["cuda"]

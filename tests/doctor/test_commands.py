@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support.cuda import needs_nvcc
 from support.old_project import Project
 
-from th_compat._doctor import repository
+from th_compat._doctor import report, repository
 
 BUILD = """\
 import torch
@@ -26,7 +26,7 @@ WHOLE = f"cd src\n{NVCC} -arch=sm_35\ncd ..\npython build.py\n"
 PYTHON = "op: python build.py"
 COPIED = [f"op/src: {NVCC}", PYTHON]
 CMAKE = "sh -c 'cmake -B build && cmake --build build'"
-PIP = "pip install --no-build-isolation ."
+PIP = "pip install --no-build-isolation --no-deps ."
 
 CASES = {
     "own script": ({"op/make.sh": WHOLE}, ["op: bash make.sh"]),
@@ -110,7 +110,7 @@ def project(tmp_path):
 
 
 def cuda_commands(project, gpu):
-    [extension] = repository.examine(project.folder, gpu)["extensions"]
+    [extension] = report.repository_json(repository.examine(project.folder, gpu))["extensions"]
     return extension["commands"]["cuda"]
 
 
@@ -126,9 +126,8 @@ def test_cuda_commands(project, case):
 
 def test_an_object_with_no_source_blocks(project):
     (project.folder / "op/src/kernel.cu").rename(project.folder / "op/src/other.cu")
-    report = repository.examine(project.folder, gpu=True)
-    assert not report["ok"]
-    assert ("missing_file", 5) in [(each["kind"], each["line"]) for each in report["findings"]]
+    verdict = repository.examine(project.folder, gpu=True)
+    assert [(each.problem.kind, each.line) for each in verdict.blocking] == [("missing_file", 5)]
 
 
 def test_a_readmes_text_stays_text(project):

@@ -123,15 +123,10 @@ def test_an_extension_that_needs_cuda_is_judged_by_its_cuda_code(doctor, line):
 
 
 def test_an_import_that_is_gone_blocks_only_where_the_extension_needs_the_file(doctor):
-    report = doctor({"convert.py": "import torch.legacy.nn as nn"})
-    assert (found(report), report["ok"]) == ([("convert.py:1", "removed_module")], True)
+    report = doctor({"convert.py": "from os import no_such"})
+    assert (found(report), report["ok"]) == ([("convert.py:1", "lost_name")], True)
+    assert doctor({"tests/twice.py": WRAPPER + "import convert"})["ok"]
     assert not doctor({"functions/twice.py": WRAPPER + "import convert"})["ok"]
-
-
-def test_the_extensions_own_modules_and_packages_count(doctor):
-    layer = "from functions.twice import Twice\ndef forward(): pass\nimport torch._thnn"
-    assert doctor({"tests/layer.py": layer})["ok"]
-    assert not doctor({"modules/layer.py": layer})["ok"]
 
 
 C = [
@@ -244,19 +239,7 @@ def test_a_computed_list_of_c_files_takes_in_no_cxx(doctor):
     ("files", "kind", "blocks"),
     [
         ({"functions/twice.py": WRAPPER + "import no_such.package"}, "missing_package", True),
-        (
-            {"modules/a.py": "import no_such, functions.twice\ndef forward(): pass"},
-            "missing_package",
-            False,
-        ),
-        (
-            {
-                "functions/twice.py": WRAPPER + "import no_such",
-                "setup.py": "setup(install_requires=['no_such>1'])",
-            },
-            "missing_package",
-            False,
-        ),
+        ({"functions/twice.py": WRAPPER + "def f(): import no_such"}, "missing_package", False),
         (
             {"functions/twice.py": WRAPPER + "from . import tools", ".gitmodules": "path = tools"},
             "missing_submodule",
@@ -324,28 +307,26 @@ def test_stale_files_but_not_fresh_ones(repository, doctor):
     ]
 
 
-def test_without_an_extension_every_fatal_problem_blocks(tmp_path, capsys):
-    (tmp_path / "old.py").write_text("import torch.legacy")
-    for path in (tmp_path, tmp_path / "old.py"):
-        assert main(["doctor", str(path)]) == 1
-        assert "No script here calls" in capsys.readouterr().out
+def test_with_nothing_to_build_or_run_every_fatal_problem_blocks(tmp_path, capsys):
+    (tmp_path / "old.py").write_text("x = = 1")
+    (tmp_path / "other.py").write_text("")
+    assert main(["doctor", str(tmp_path)]) == 1
+    assert "No script to run was found, and no extension." in capsys.readouterr().out
+    assert main(["doctor", str(tmp_path / "other.py")]) == 0
 
 
 def test_the_text_gives_place_cause_and_fix(repository, capsys):
-    repository.write({"src/lib.c": "int n = THNoSuch(1);", "train.py": "a = loss.data[0]\n" * 12})
+    repository.write({"src/lib.c": "".join(f"int n = THNoSuch{n // 2}(1);\n" for n in range(10))})
     assert main(["doctor", str(repository.folder)]) == 1
     text = capsys.readouterr().out
-    assert text.startswith("Extension _ext.lib (build.py:7); blocked\n  CPU:  python build.py\n")
-    assert (
-        "BLOCKS: th_compat does not provide this TH or THC name.\n  src/lib.c:1: THNoSuch\n  Fix:"
-        in text
-    )
-    assert "  train.py:10: loss.data[0]\n  and 2 more" in text
-    assert text.endswith("Blocked by 1 problem; 12 warnings.\n")
+    assert "\nExtension _ext.lib (build.py:7); blocked\n  CPU:  python build.py\n" in text
+    assert "BLOCKS: th_compat does not provide this TH or THC name.\n  src/lib.c:1: THNo" in text
+    assert "  src/lib.c:5: THNoSuch2\n  also THNoSuch3, THNoSuch4\n  Fix:" in text
+    assert text.endswith("Blocked by 1 problem.\n")
 
 
 def test_a_reader_that_stops_early(repository):
-    repository.write({"train.py": "a = loss.data[0]\n" * 1000})
+    repository.write({"train.py": "a = xrange(1)\n" * 1000})
     pipeline = '"$0" -m th_compat doctor --json . | head -1'
     result = repository.command("sh", "-c", pipeline, sys.executable)
     assert (result.stdout, result.stderr) == ("{\n", "")
@@ -363,7 +344,7 @@ def test_a_hostile_tree_is_read_without_being_run_or_changed(repository, doctor,
             "build.py": BUILD + "open(__file__ + '.ran', 'w')",
             "binary.py": bytes(range(256)),
             "binary.c": bytes(range(256)),
-            "latin.py": "x = loss.data[0]  # é".encode("latin-1"),
+            "latin.py": "x = 1  # é".encode("latin-1"),
             "gbk.c": "// 中文\nvoid f() { exit(1); }".encode("gbk"),
             "nested.py": "x = " + "(" * 100 + "1" + ")" * 100 + "+1" * 50_000,
             "long.c": "TH" * 100_000 + '"' + "/*" * 10_000,
@@ -384,9 +365,9 @@ def test_a_hostile_tree_is_read_without_being_run_or_changed(repository, doctor,
     assert sorted(kind for _, kind in found(doctor())) == [
         "exit_call",
         "python_syntax",
-        "scalar_index",
+        "unreadable",
     ]
-    assert main(["doctor", str(folder)]) == 0
+    assert main(["doctor", "--verbose", str(folder)]) == 0
     assert "\\udcff\\x1b[2J.py:1" in capsys.readouterr().out
     assert sorted(os.listdir(folder)) == before
 
@@ -394,8 +375,8 @@ def test_a_hostile_tree_is_read_without_being_run_or_changed(repository, doctor,
 def test_many_files_of_one_name(doctor):
     files = {f"part{i}/utils.py": "import helpers" for i in range(500)}
     files |= {f"more{i}/helpers.py": "import utils" for i in range(500)}
-    report = doctor({**files, "other.py": "import utils\nw.data.resize_(3)"})
-    assert found(report) == [("other.py:2", "data_resize")]
+    report = doctor({**files, "other.py": "import utils\nprint 1"})
+    assert found(report) == [("other.py:2", "python_syntax")]
 
 
 def test_what_cannot_be_read_is_listed(repository, doctor, monkeypatch):
@@ -428,5 +409,5 @@ def test_a_script_named_like_an_option_stays_a_file(repository, doctor):
 
 def test_a_newline_in_a_name_starts_no_line(repository, capsys):
     repository.write({"two\nlines.py": "print 1"})
-    main(["doctor", str(repository.folder)])
-    assert "  two\\nlines.py:1: " in capsys.readouterr().out
+    main(["doctor", "--verbose", str(repository.folder)])
+    assert "  two\\nlines.py:1\n" in capsys.readouterr().out

@@ -93,27 +93,6 @@ def test_whose_files_are_old(program):
     assert program.lines(main, "--package", "installed", PYTHONPATH=path) == ["3 3.5 3 3"]
 
 
-@pytest.mark.parametrize(
-    ("code", "reason"),
-    [
-        ("total += loss.data[0]", "torch 0.3, because lib/model.py:2 has loss.data[0]"),
-        ("V(x)", "torch 0.3, because lib/model.py:2 has torch.autograd.Variable(_)"),
-        ("V(x, volatile=True); torch.no_grad()", "torch 0.4, because lib/model.py:2 has torch.no_"),
-        ("V(x).item()", "torch 0.4, because lib/model.py:2 has"),
-        ("V(x, volatile=True); x.prod().item()", "torch 0.4, because lib/model.py:2 has x.prod()"),
-        ("a.data[0]; loss.item()", "torch 0.4, because lib/model.py:2 has loss.item()"),
-        ("V(x, volatile=True); table.item()", "torch 0.3, because lib/model.py:2 has"),
-        ("pass", "torch 0.4, because nothing in it needs 0.3"),
-    ],
-)
-def test_it_says_which_era_and_why(program, code, reason):
-    main = "import sys\nsys.path.append('lib')\ndef later(): import model"
-    model = f"def f():\n    {code}\n    from torch.autograd import Variable as V"
-    program.write({"main.py": main, "lib/model.py": model})
-    [line] = program.run("main.py").stderr.splitlines()
-    assert line.startswith(f"th-compat run: {reason}")
-
-
 def test_it_lists_what_it_brought_back_in_all_processes(program):
     main = "import os\nif os.fork():\n    os.wait()\nelse:\n    7 / 2\n    os._exit(0)\n7 / 2.0\n"
     program.write({"main.py": main})

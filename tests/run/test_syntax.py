@@ -37,7 +37,12 @@ def test_python_2(source, capsys):
 
 @pytest.mark.parametrize(
     "source",
-    ["x.cuda(async=True)", "async def f(async=1):\n    await g(async)", "f(x for x in y,)"],
+    [
+        "x.cuda(async=True)",
+        "async def f(async=1):\n    await g(async)",
+        "f(x for x in y,)",
+        "print(f'') % 1",
+    ],
 )
 def test_python_3_6_is_not_taken_for_python_2(source):
     parsed = parse(source, "old.py")

@@ -1,33 +1,39 @@
-"""Runs the checks on a repository, and decides which findings block its extensions."""
+"""Runs the checks on a repository, and decides which findings block."""
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
-from th_compat._doctor import (
-    build_checks,
-    c_checks,
-    call_checks,
-    cpp_checks,
-    dependencies,
-    extensions,
-    python_checks,
-)
-from th_compat._doctor.findings import Extension, Finding
-from th_compat._doctor.project import Project
-from th_compat._doctor.tree import CMAKE
+from th_compat._doctor.checks import builds, c, calls, cpp, dependencies, names, python
+from th_compat._doctor.commands import cpp as cpp_extensions
+from th_compat._doctor.commands import ffi, running
+from th_compat._doctor.reading.findings import Extension, Finding
+from th_compat._doctor.reading.project import Project
+from th_compat._doctor.reading.tree import CMAKE
 
-# Each sees what those before it have found, so the two that find extensions come first.
-_CHECKS = (
-    extensions.examine,
-    cpp_checks.examine,
-    c_checks.examine,
-    build_checks.examine,
+# Each sees what those before it have found, so those that find what to build come first.
+_STAGES = (
+    ffi.examine,
+    cpp_extensions.examine,
+    running.cython_builds,
+    cpp.examine,
+    c.examine,
+    builds.examine,
     dependencies.examine,
-    call_checks.examine,
-    python_checks.examine,
+    calls.examine,
+    names.examine,
+    python.examine,
+    running.run_commands,
 )
+
+
+class Verdict(NamedTuple):
+    project: Project
+    blocking: set[Finding]
+    extensions: list[tuple[Extension, bool, bool]]  # whether each builds here, and with CUDA
+    unchecked: list[str]
 
 
 def _blockers(
@@ -35,57 +41,46 @@ def _blockers(
 ) -> set[Finding]:
     cuda = gpu or "cpu" not in extension.commands
     sources = extension.cpu_files | extension.cuda_files if cuda else extension.cpu_files
-    needed = project.python.needed_by(extension) | project.c.with_includes(sources)
+    needed = {*project.python.needed_by(extension), *project.c.with_includes(sources)}
     # A CMake file that the build starts is not among its sources.
-    if any("cmake" in line for lines in extension.commands.values() for line in lines):
+    if any("cmake" in line.words[-1] for lines in extension.commands.values() for line in lines):
         needed.update(project.tree.of_kind(CMAKE))
     return {each for each in fatal if each.path in needed and (cuda or not each.cuda_only)}
 
 
-def _describe(finding: Finding, blocks: bool) -> dict[str, Any]:
-    return {
-        "file": str(finding.path),
-        "line": finding.line,
-        "kind": finding.problem.kind,
-        "blocks": blocks,
-        "detail": finding.detail,
-        "cause": finding.problem.cause,
-        "fix": finding.problem.fix,
-    }
+def _unchecked(project: Project) -> Iterator[str]:
+    if project.programs:
+        yield "the program's data, and what depends on its values"
+    if project.extensions:
+        yield "whether the C code compiles"
+    if any(each.problem is dependencies.MISSING_PACKAGE for each in project.findings):
+        yield "packages that are not installed"
+    for path, summary in (each for program in project.programs for each in program.files.items()):
+        if clue := summary.clues.get("computed_import"):
+            yield f"which modules {path}:{clue[0]} imports"
+            return
 
 
-def examine(path: Path, gpu: bool) -> dict[str, Any]:
-    """Return the report. With a `gpu`, scripts take their CUDA branches, and those count too."""
-    project = Project(path, gpu)
-    for check in _CHECKS:
-        for result in check(project):
+def examine(path: Path, gpu: bool, all_programs: bool = False) -> Verdict:
+    """With a `gpu`, scripts take their CUDA branches, and those count too."""
+    project = Project(path, gpu, all_programs)
+    for stage in _STAGES:
+        for result in stage(project):
             project.add(result)
+    project.findings.update(project.tree.unreadable)
 
     fatal = {each for each in project.findings if each.problem.fatal and not each.conditional}
-    blockers = [_blockers(project, each, fatal, gpu) for each in project.extensions]
-    blocking = set().union(*blockers) if project.extensions else fatal
-    blocking = blocking.union(*(each.blockers for each in project.commands))
-    findings = [
-        _describe(each, each in blocking) for each in {*project.findings, *project.tree.unreadable}
-    ]
-    findings.sort(
-        key=lambda each: [not each["blocks"], *map(each.get, ("kind", "file", "line", "detail"))]
-    )
-    return {
-        "ok": not blocking,
-        "gpu": gpu,
-        "extensions": [
-            {
-                "name": extension.name,
-                "file": str(extension.script),
-                "line": extension.line,
-                "ok": not own,
-                "cuda_ok": "cuda" in extension.commands
-                and not _blockers(project, extension, fatal, gpu=True),
-                "commands": extension.commands,
-            }
-            for extension, own in zip(project.extensions, blockers, strict=True)
-        ],
-        "commands": [{"purpose": each.purpose, "command": each.line} for each in project.commands],
-        "findings": findings,
-    }
+    needed: set[PurePosixPath] = {each.script for each in project.commands if each.script}
+    needed.update(*(each.always for each in project.programs))
+    has_steps = project.extensions or project.programs
+    blocking = {e for e in fatal if (e.path in needed and not e.cuda_only) or not has_steps}
+    extensions = []
+    for each in project.extensions:
+        each.commands = {
+            device: running.for_old_script(project, each.script, lines)
+            for device, lines in each.commands.items()
+        }
+        blocking |= (own := _blockers(project, each, fatal, gpu))
+        with_cuda = "cuda" in each.commands and not _blockers(project, each, fatal, gpu=True)
+        extensions.append((each, not own, with_cuda))
+    return Verdict(project, blocking, extensions, [*_unchecked(project)])

@@ -1,4 +1,4 @@
-"""`th-compat doctor`: what stands between an old repository and a working extension."""
+"""`th-compat doctor`: what stands between an old repository and a working program."""
 
 from __future__ import annotations
 
@@ -15,13 +15,14 @@ def add_parser(
     parser = commands.add_parser(
         "doctor",
         help="list what will still break in an old repository, or check this environment",
-        description="Read PATH, without running or changing it, and list its extensions, how to "
-        "build them, and what will still break. Exits with 1 if something blocks, or else 0.",
+        description="Read PATH, without running or changing it, and say which torch it is for, "
+        "how to build and run it, and what will still break. Exits with 1 if something blocks.",
     )
     parser.add_argument(
         "path", nargs="?", type=Path, metavar="PATH", help="without it, check this environment"
     )
     parser.add_argument("--json", action="store_true", help="print the whole report as JSON")
+    parser.add_argument("--verbose", action="store_true", help="list every line and every script")
     return parser
 
 
@@ -34,11 +35,12 @@ def run(options: argparse.Namespace) -> int:
         text = report.environment_text(result)
     else:
         try:
-            result = repository.examine(options.path, environment.has_gpu())
+            verdict = repository.examine(options.path, environment.has_gpu(), options.verbose)
         except OSError as error:
             print(f"th-compat doctor: {error.strerror}: {str(options.path)!r}", file=sys.stderr)
             return 2
-        text = report.repository_text(result)
+        result = report.repository_json(verdict)
+        text = report.repository_text(verdict, options.verbose)
     try:
         print(json.dumps(result, indent=2) if options.json else report.printable(text), flush=True)
     except BrokenPipeError:  # as under `head`; Python would try to flush again at exit

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from th_compat._bridge import patches
 from th_compat._old import journal, settings
-from th_compat._old.reading import program, summary
+from th_compat._old.reading import choice, program, shell
 
 
 class LaunchError(Exception):
@@ -33,10 +33,9 @@ class Plan(NamedTuple):
     builds: bool  # the program may compile an extension as it runs
 
 
-def _named_files(arguments: Sequence[str]) -> list[str]:
-    """The scripts that a launcher, such as torchrun or pytest, is given."""
-    files = [os.path.abspath(each) for each in arguments if each.endswith(".py")]
-    return [each for each in files if os.path.isfile(each)]
+def _named_files(words: Sequence[str]) -> list[str]:
+    """The scripts that a launcher, such as torchrun, is given, or that a shell script runs."""
+    return list(dict.fromkeys(shell.files_run(list(words), os.getcwd())))
 
 
 def _is_python(file: str) -> bool:
@@ -60,10 +59,10 @@ def find_target(words: Sequence[str], is_module: bool) -> Target:
         if not settings.is_installed(script):
             return Target([sys.executable, "--", *words], [script], os.path.dirname(script))
     if found := shutil.which(first, path=_command_path(os.environ)):
-        return Target([found, *words[1:]], _named_files(words[1:]), here)
+        return Target([found, *words[1:]], _named_files(words), here)
     if os.path.isfile(first):
         runner = [sys.executable] if _is_python(first) else ["bash"]
-        return Target([*runner, "--", *words], _named_files(words[1:]), here)
+        return Target([*runner, "--", *words], _named_files([*runner, *words]), here)
     raise LaunchError(f"{first} is neither a file nor a command")
 
 
@@ -104,6 +103,26 @@ def _check_hook() -> None:
         raise LaunchError("th_compat.pth is not in site-packages: install th_compat with pip")
 
 
+def _choose(
+    read: choice.Program, release: str | None, python: int | None
+) -> tuple[str, int, list[str]]:
+    """Return the release, the Python, and the reasons for those that were not given."""
+    reasons = []
+    if python is None:
+        python, reason = choice.choose_python(read)
+        reasons += [f"Python 2, because {reason}"] * (python == 2)
+    if release is None:
+        release, reason, doubts = choice.choose_release(read, python)
+        if doubts:
+            lines = "".join(f"\n  {each}" for each in doubts)
+            raise LaunchError(
+                f"the result depends on the release of torch, and nothing says which it was:{lines}"
+                f"\nGive it, as in `--torch {release}`: {reason}."
+            )
+        reasons[:0] = [f"torch {release}, because {reason}"] * bool(reason)
+    return release, python, reasons
+
+
 def plan(target: Target, chosen: settings.Settings, era: str | None, python: int | None) -> Plan:
     """Complete the chosen settings from the program's text. Raises LaunchError."""
     _check_hook()
@@ -115,18 +134,18 @@ def plan(target: Target, chosen: settings.Settings, era: str | None, python: int
         [*entries, *_package_files(chosen.packages)],
         [each for each in (*folders, *roots, *on_path) if not settings.is_installed(each)],
     )
-    files = {journal.short_path(file): each for file, each in found.items()}
-    reasons = []
-    if era is None:
-        era, reason = summary.infer_era(files)
-        reasons.append(f"torch {era}, because {reason}")
-    if python is None:
-        python, reason = summary.infer_python(files)
-        reasons += [f"Python 2, because {reason}"] * (python == 2)
+    # A download has no .git to show its root, but its programs are started from there.
+    start = os.path.dirname(target.entries[0]) if target.entries else target.folder
+    root, here = program.root_of(start), os.getcwd()
+    is_plain = (
+        root == start and settings.is_below(start, here) and not os.path.exists(f"{root}/.git")
+    )
+    above = program.folders_above(start, here if is_plain and here not in program.STOPS else root)
+    era, python, reasons = _choose(choice.Program(found, above, journal.short_path), era, python)
     complete = chosen._replace(
         release=era, python=python, roots=roots, search_path=tuple(sys.path[1:])
     )
-    builds = any("builds" in each.clues for each in files.values())
+    builds = any("builds" in each.clues for each in found.values())
     return Plan(target.command, complete, reasons, builds)
 
 

@@ -1,94 +1,121 @@
-"""What one file shows about the Python and the torch that it was written for."""
+"""Makes the summary of one file: its uses, and what it shows about its Python and its torch."""
 
 from __future__ import annotations
 
 import ast
+import collections
 import re
+import sys
 from collections.abc import Iterator
 
-from th_compat._old.reading.patterns import PYTHON_2_BUILTINS, PYTHON_2_MODULES
-from th_compat._old.reading.spellings import Spelling, spellings
-from th_compat._old.reading.summary import Clue, Summary
-from th_compat._old.reading.syntax import Parsed
+from th_compat._old.reading.summary import GUARDED, UNUSED, Summary, Use
+from th_compat._old.reading.syntax import Parsed, is_python3, nodes, statements
+from th_compat._old.reading.uses import Reader
 
-# `reduce` and `file` are too often a forgotten import or a stray variable to prove anything.
-_OLD_BUILTINS = "|".join(
-    each for each in PYTHON_2_BUILTINS if not each.endswith((".file", ".reduce"))
-)
-_PATTERNS = {
-    "python2_names": rf"^({_OLD_BUILTINS})$|^import ({'|'.join(PYTHON_2_MODULES)})\b|"
-    r"(?<!six)\.(iteritems|itervalues|iterkeys)\(\)$|\.has_key\(|^sys\.maxint$|itertools\.izip",
-    "python3": r"^builtins\.super\(\)$|^import (queue|configparser|urllib\.request|pathlib)\b|"
-    r"^os\.makedirs\(.*exist_ok|^builtins\.open\(.*encoding=|^\(.* @ ",
-    "torch_0.4": r"^torch\.(no_grad|set_grad_enabled|enable_grad|device|tensor|as_tensor|where|"
-    r"float32|float64|float|long|int64|uint8|empty|full|randint|argmax|randn_like|rand_like)\b|"
-    r"\.(requires_grad_|new_zeros|new_ones|new_full|new_tensor|to)\(|"
-    r"^torch\.nn\.(functional\.interpolate|init\.\w+_|utils\.clip_grad_norm_|[GL]\w+Norm)$|"
-    r"^torch\.[\w.]*\(.*\b(reduction|align_corners|dtype|device)=|non_blocking=|"
-    r"^(?!.*numpy).*(loss\w*|\.data|\.(cpu|sum|mean|prod|norm)\(\))\.item\(\)$|"
-    r"torch\.utils\.cpp_extension",
-    "item": r"^(?!numpy\.).*\.item\(\)$",
-    "torch_0.3": r"\.data(\.cpu\(\))?(\.numpy\(\))?\[0\]$|^[\w.]+\(.*\bvolatile=",
-    "variable": r"^torch\.autograd\.(variable\.)?Variable\(",
-    "builds": r"torch\.utils\.cpp_extension|create_extension",
-    "cuda": r"\.cuda\(|^torch\.cuda\.\w+Tensor|'cuda",
-    "main": r"^if \(builtins\.__name__ ==|\.parse_args\(",
-    "search_path": r"^sys\.path$",
+# The names that are a clue of each kind. A call is written with a dot for each positional argument,
+# and then its keywords. "used KIND" leaves out the functions that their file never names.
+_NAMES = {
+    # `reduce` and `file` are too often a forgotten import or a stray variable to prove anything.
+    "python2_names": r"builtins\.(xrange|unicode|basestring|long|unichr|raw_input|execfile)\b|"
+    r"(cPickle|Queue|ConfigParser|copy_reg|__builtin__|urlparse|httplib|urllib2|c?StringIO)\b|"
+    r"sys\.maxint|itertools\.i(zip|map|filter)|(?!.*\b(six|future)\b).*\.(iter(keys|values)|has_key)\(|"
+    r"builtins\.dict\.iteritems",
+    "iteritems": r"(?!.*\b(six|future)\b).*\.iteritems\(",
+    "pandas": r"pandas\b",
+    "python3": r"builtins\.super\(\)|(queue|configparser|urllib\.request)\b|"
+    r"os\.makedirs\(.*exist_ok|builtins\.open\(.*encoding|torch\.Tensor\.__r?matmul",
+    "variable": r"torch\.autograd\.(variable\.)?Variable\(",
+    "before_0.4": r"\*\.data\[0\]|.*\(.*\bvolatile\b|.*\.volatile=",
+    "before_0.2": r"\*\.kept_dim",
+    "item": r"\*\.item\(\.\)",
 }
-_PYTHON_3_NODES = (
-    ast.JoinedStr, ast.Nonlocal, ast.AnnAssign, ast.YieldFrom, ast.AsyncFunctionDef, ast.NamedExpr,
-)  # fmt: skip
+_WHEREVER = {
+    "torch": r"torch(vision)?\b",
+    "builds": r"torch\.utils\.cpp_extension|.*\.create_extension",
+    "cuda": r".*\.(cuda|to)\(|torch\.cuda\.|torch\..*\bdevice\b",
+    "computed_import": r"(importlib\.import_module|builtins\.__import__)\(",
+    "search_path": r"sys\.path\b",
+}
+_PATTERNS = [(kind, re.compile(text).match) for kind, text in (_NAMES | _WHEREVER).items()]
 _MOST_FOLDER_NAMES = 40
+_EXTRA_DEPTH = 10_000  # for a sum of as many terms as the compiler takes
 
 
-def _python3_syntax(nodes: list[ast.AST], futures: set[str]) -> Iterator[int]:
-    for node in nodes:
+def _python3_lines(tree: ast.Module, futures: list[str]) -> Iterator[int]:
+    for node in nodes(tree):
         if isinstance(node, ast.Call):
             is_print = isinstance(node.func, ast.Name) and node.func.id == "print"
-            if is_print and node.keywords and "print_function" not in futures:
+            has_star = any(isinstance(each, ast.Starred) for each in node.args)
+            if is_print and (node.keywords or has_star) and "print_function" not in futures:
                 yield node.lineno
-        elif isinstance(node, ast.FunctionDef):
-            if node.returns or node.args.kwonlyargs or any(a.annotation for a in node.args.args):
-                yield node.lineno
-        elif isinstance(node, _PYTHON_3_NODES):
-            yield node.lineno
+        elif is_python3(node):
+            yield getattr(node, "lineno", 1)
 
 
-def _imports(nodes: list[ast.AST]) -> Iterator[tuple[int, int, str]]:
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            yield from ((node.lineno, 0, each.name) for each in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            for each in node.names:
-                yield node.lineno, node.level, f"{node.module or ''}.{each.name}".lstrip(".")
+def _uses(tree: ast.Module, reader: Reader) -> Iterator[Use]:
+    """Finish the reader's uses with what is known only at the end of the file."""
+    functions = [each for each in tree.body if isinstance(each, ast.FunctionDef)]
+    around = {n: f for f in functions for n in range(f.lineno, (f.end_lineno or 0) + 1)}
+    calls = collections.defaultdict(list)
+    for use in reader.uses:
+        if use.keywords():
+            calls[use.name.removeprefix("builtins").removeprefix(".")].append(use)
+    for use in reader.uses:
+        module, _, rest = use.name.partition(".")
+        if not use.name or (module == "builtins" and rest in reader.bound):
+            continue
+        function = around.get(use.line)
+        if function and function.name not in reader.loaded and not function.decorator_list:
+            use = use._replace(place=use.place | UNUSED)
+        yield use
+        if function and function.args.kwarg and use.arguments and not use.arguments[3]:
+            for call in calls.pop(function.name, ()) if module == "torch" else ():
+                own = {each.arg for each in function.args.args}  # the rest is passed on by `**`
+                passed = {k: v for k, v in (call.arguments or ((), {}))[1].items() if k not in own}
+                yield use._replace(line=call.line, arguments=(use.arguments[0], passed, (), False))
 
 
-def _first_clues(texts: list[Spelling]) -> dict[str, Clue]:
-    clues = {}
-    for kind, pattern in _PATTERNS.items():
-        search = re.compile(pattern).search
-        may_be_guarded = kind in ("builds", "cuda", "main", "search_path")
-        for line, text, guarded in texts:
-            if (may_be_guarded or not guarded) and search(text):
-                clues[kind] = (line, text.removeprefix("builtins."))
-                break
+def _first_clues(uses: list[Use]) -> dict[str, tuple[int, str]]:
+    clues: dict[str, tuple[int, str]] = {}
+    seen = set()
+    for use in uses:
+        inside = "." * len(use.arguments[0]) + " ".join(use.keywords()) if use.arguments else ""
+        text = f"{use.name}({inside})" if use.arguments else use.name
+        if (text, use.place) in seen:
+            continue
+        seen.add((text, use.place))
+        for kind, match in _PATTERNS:
+            if (kind in _WHEREVER or not use.place & GUARDED) and match(text):
+                name = "volatile" if "volatile" in text else use.shown()
+                clue = use.line, "a reduction with a kept dimension" if "0.2" in kind else name
+                clues.setdefault(kind, clue)
+                if not use.place & UNUSED:
+                    clues.setdefault(f"used {kind}", clue)
     return clues
 
 
-def summarise(parsed: Parsed, texts: list[Spelling] | None = None) -> Summary:
-    nodes = list(ast.walk(parsed.tree))
-    imports = list(_imports(nodes))
-    futures = {name.partition(".")[2] for *_, name in imports if name.startswith("__future__.")}
-    clues = _first_clues(spellings(parsed.tree) if texts is None else texts)
+def summarise(parsed: Parsed) -> Summary:
+    tree, limit = parsed.tree, sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + _EXTRA_DEPTH)
+    try:
+        reader = Reader(tree)
+    finally:
+        sys.setrecursionlimit(limit)
+    uses = sorted(_uses(tree, reader), key=lambda use: use.line)
+    futures = [name[11:] for _, _, name, _ in reader.imports if name.startswith("__future__.")]
+    clues = _first_clues(uses)
     if parsed.python2_line:
         clues["python2"] = (parsed.python2_line, "Python 2's syntax")
         clues.pop("python3", None)
-    elif line := min(_python3_syntax(nodes, futures), default=0):
+    elif line := min(_python3_lines(tree, futures), default=0):
         clues["python3"] = (line, "Python 3's syntax")
+    if any(getattr(each, "name", "") == "iteritems" for each in statements(tree)):
+        clues["pandas"] = (1, "an iteritems of its own")
     folders = [
         node.value
-        for node in (nodes if "search_path" in clues else ())
-        if isinstance(node, ast.Constant) and re.fullmatch(r"[\w./-]{1,60}", str(node.value))
-        if isinstance(node.value, str)
+        for node in (nodes(tree) if "search_path" in clues else ())
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        if re.fullmatch(r"[\w./-]{1,60}", node.value)
     ]
-    return Summary(clues, imports, sorted(futures), folders[:_MOST_FOLDER_NAMES])
+    rows = [(use.line, use.name, use.place, use.arguments) for use in uses]
+    return Summary(clues, reader.imports, futures, folders[:_MOST_FOLDER_NAMES], rows)

@@ -11,6 +11,10 @@ from typing import NamedTuple
 
 from th_compat._old.reading.tokens import HANDLER, NAME_SUFFIX, TUPLE, Tokens
 
+_PYTHON_3 = (
+    ast.JoinedStr, ast.Nonlocal, ast.AnnAssign, ast.YieldFrom, ast.AsyncFunctionDef, ast.NamedExpr,
+    ast.Match,
+)  # fmt: skip
 _UNDECODED_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
 
 
@@ -72,6 +76,18 @@ def decode(data: bytes | str) -> str:
     return text if text.isascii() else text.translate(_UNDECODED_AS_LATIN_1)
 
 
+def nodes(tree: ast.AST) -> list[ast.AST]:
+    """As `ast.walk`, in a third of its time."""
+    found = [tree]
+    for node in found:
+        for value in vars(node).values():
+            if type(value) is list:
+                found += [each for each in value if isinstance(each, ast.AST)]
+            elif isinstance(value, ast.AST) and value._fields:
+                found.append(value)
+    return found
+
+
 def statements(node: ast.AST) -> Iterator[ast.AST]:
     """The statements and handlers within a node, without the cost of visiting expressions."""
     pending = [node]
@@ -87,8 +103,19 @@ def _parse(source: str | bytes, file: str) -> ast.Module:
         tree = ast.parse(source, file)
     for node in statements(tree):
         if isinstance(node, ast.Expr) and _is_print_statement(node.value):
+            if any(map(is_python3, nodes(tree))):
+                break  # then it is only a mistake, on a line that may never run
             raise SyntaxError("print is a function", (file, node.lineno, 1, None))
     return tree
+
+
+def is_python3(node: ast.AST) -> bool:
+    if isinstance(node, ast.FunctionDef):
+        parameters = node.args
+        return bool(
+            node.returns or parameters.kwonlyargs or any(e.annotation for e in parameters.args)
+        )
+    return isinstance(node, _PYTHON_3)
 
 
 def _is_print_statement(value: ast.expr) -> bool:
@@ -104,14 +131,14 @@ def _is_print_statement(value: ast.expr) -> bool:
 
 def _finish(tree: ast.Module, tuples: list[str]) -> ast.Module:
     """Write out what the tokens could only mark."""
-    for node in list(ast.walk(tree)):
+    for node in nodes(tree) if tuples else statements(tree):
         if isinstance(node, ast.ExceptHandler):
             _finish_handler(node)
         elif tuples and isinstance(node, ast.FunctionDef | ast.Lambda):
             for name in (each.arg for each in node.args.args if each.arg.startswith(TUPLE)):
                 pattern = ast.parse(tuples[int(name.removeprefix(TUPLE))], mode="eval").body
                 _unpack(node, ast.increment_lineno(pattern, node.lineno - 1), name)
-    for node in ast.walk(ast.fix_missing_locations(tree) if tuples else tree):
+    for node in nodes(ast.fix_missing_locations(tree) if tuples else tree):
         fields = vars(node)
         if "col_offset" in fields:  # they would point into the mended text
             fields["col_offset"] = fields["end_col_offset"] = -1

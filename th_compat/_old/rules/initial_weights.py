@@ -6,11 +6,16 @@ import math
 
 from th_compat._old.conditions import holds
 from th_compat._old.releases import until
-from th_compat._old.rule import Function, Rule
+from th_compat._old.rule import Function, Rule, layers
 from th_compat._old.today import nn
 
 rule = Rule(__name__)
-norms = rule.change(until("1.1"), "BatchNorm's weight started uniform in 0 to 1.", silent=True)
+norms = rule.change(
+    until("1.1"),
+    "BatchNorm's weight started uniform in 0 to 1.",
+    silent=True,
+    shown_by=layers("BatchNorm1d BatchNorm2d BatchNorm3d"),
+)
 convolutions = rule.change(
     until("0.4"), "A convolution's weights were scaled by all its input channels.", silent=True
 )

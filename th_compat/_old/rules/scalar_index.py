@@ -9,7 +9,9 @@ from th_compat._old.today import Tensor
 
 rule = Rule(__name__)
 scalars = rule.change(
-    between("0.4.0", "0.4", "torch 1.0"), "`loss.data[0]` gave the value of a loss."
+    between("0.4.0", "0.4", "torch 1.0"),
+    "`loss.data[0]` gave the value of a loss.",
+    shown_by="*.data[0]",
 ).by_result()
 
 

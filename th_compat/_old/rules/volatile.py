@@ -18,7 +18,10 @@ from th_compat._old.torch_then.results import EVERY_FUNCTIONAL, EVERY_OPERATION,
 
 rule = Rule(__name__)
 spreads = rule.change(
-    until("0.3"), "Nothing computed from a `volatile` Variable built a graph.", silent=True
+    until("0.3"),
+    "Nothing computed from a `volatile` Variable built a graph.",
+    silent=True,
+    shown_by="torch.autograd.Variable(volatile=)",
 ).by_result()
 handed = rule.change(
     until("0.3"), "What torch handed to hooks and to `forward` was a Variable.", silent=True

@@ -10,15 +10,16 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from th_compat._build.c_text import decode
-from th_compat._doctor.findings import Finding, Problem
+from th_compat._doctor.reading.findings import Finding, Problem
 
 UNREADABLE = Problem(
     "unreadable",
     "This could not be read, so it was not checked",
-    "Check its permissions.",
+    "Check its permissions and its contents.",
 )
 
-PYTHON = re.compile(r"\.py(\.in)?$")
+PYTHON = re.compile(r"\.(py(\.in)?|ipynb)$")
+CYTHON = re.compile(r"\.pyx$")
 C_SOURCE = re.compile(r"\.(c|cc|cpp|cxx|cu)$")
 C_FILE = re.compile(r"\.(c|cc|cpp|cxx|cu|h|hh|hpp|cuh|inl)$")
 SCRIPT = re.compile(r"\.(sh|bash|mk|cmake)$|^([Mm]akefile|CMakeLists\.txt)$")
@@ -29,9 +30,17 @@ README = re.compile(r"^(README|[Rr]ead[Mm]e|INSTALL)(\.(md|rst|txt))?$")
 SUBMODULES = re.compile(r"^\.gitmodules$")
 BINARY = re.compile(r"\.(so|o|a|pyd|dylib)$")
 
-_KINDS = (PYTHON, C_FILE, SCRIPT, README, SUBMODULES, BINARY, re.compile(r"\.pyx$"))
+_KINDS = (PYTHON, C_FILE, SCRIPT, README, SUBMODULES, BINARY, CYTHON)
 _WANTED = re.compile("|".join(kind.pattern for kind in _KINDS))
-_NOT_THE_PROJECTS = {".git", ".hg", ".tox", "__pycache__", "node_modules", "site-packages"}
+_NOT_THE_PROJECTS = {
+    ".git",
+    ".hg",
+    ".tox",
+    "__pycache__",
+    ".ipynb_checkpoints",
+    "node_modules",
+    "site-packages",
+}
 _SETUPTOOLS_OUTPUT = re.compile(r"lib$|(lib|temp|bdist)\.")
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _MOST_BYTES = 32 << 20

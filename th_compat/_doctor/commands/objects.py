@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from th_compat._build import cuda_objects, nvcc
-from th_compat._doctor.build_script import BuildScript
-from th_compat._doctor.recipes import Recipe, Recipes, Step
-from th_compat._doctor.tree import CMAKE, MAKEFILE, README, SCRIPT, SHELL, Tree, join
+from th_compat._doctor.reading.build_script import BuildScript
+from th_compat._doctor.reading.findings import Line
+from th_compat._doctor.reading.project import Project
+from th_compat._doctor.reading.recipes import Recipe, Step
+from th_compat._doctor.reading.tree import CMAKE, MAKEFILE, README, SCRIPT, SHELL, Tree, join
 from th_compat._paths import get_include, library_path
 
-PIP_INSTALL = ("pip", "install", "--no-build-isolation", ".")
+PIP_INSTALL = ("pip", "install", "--no-build-isolation", "--no-deps", ".")
 CMAKE_BUILD = ("sh", "-c", "cmake -B build && cmake --build build")
 _FIND_HEADERS = re.compile(r'(?i:find_path)\s*\(\s*(\w+)\s+(?:NAMES\s+)?"?THC?/THC?\.h\b')
 _FIND_LIBRARY = re.compile(r'(?i:find_library)\s*\(\s*(\w+)\s+(?:NAMES\s+)?"?(?:THC?|ATen)\b')
@@ -23,11 +25,8 @@ _ARGUMENT = re.compile(r"\$\{?1\b(?!:?[-=])")
 _STARTS_A_BUILD = re.compile(r"""(?m)^[^#\n]*(\bnvcc\s|['"\s;](nvcc|c?make)['"\s]|\.sh\b)""")
 
 
-def in_folder(folder: PurePosixPath, *command: str) -> str:
-    """Return the shell line that runs `command` in `folder`, from the root of the repository."""
-    # "./" keeps a folder whose name starts with a dash from being an option.
-    line = shlex.join(command)
-    return f"(cd {shlex.quote(f'./{folder}')} && {line})" if folder.parts else line
+def in_folder(folder: PurePosixPath, *command: str) -> Line:
+    return Line(folder, command)
 
 
 def exec_words(cuda: bool, gpu: bool) -> list[str]:
@@ -46,20 +45,21 @@ def _cmake_build(tree: Tree) -> Sequence[str]:
     return [*shell, line.replace("cmake", configure, 1)]
 
 
-def _argument(path: PurePosixPath | str) -> str:
+def argument(path: PurePosixPath | str) -> str:
     return f"./{path}" if str(path).startswith(("-", "+")) else str(path)
 
 
 class Planner:
     """Finds the commands for one build script and one device."""
 
-    def __init__(self, tree: Tree, recipes: Recipes, script: BuildScript, cuda: bool, gpu: bool):
-        self._tree, self._recipes, self._script, self._cuda = tree, recipes, script, cuda
-        self._exec = exec_words(cuda, gpu)
+    def __init__(self, project: Project, script: BuildScript, cuda: bool, in_place: bool):
+        self._tree, self._recipes = project.tree, project.recipes
+        self._script, self._cuda, self._in_place = script, cuda, in_place
+        self._exec = exec_words(cuda, project.gpu)
         self._folder = script.path.parent
         self._setup = self._find_setup()
         self.unmade: list[str] = []  # the objects that no command makes
-        self._by_distance = sorted(recipes.all.values(), key=self._distance)
+        self._by_distance = sorted(self._recipes.all.values(), key=self._distance)
 
     def _distance(self, recipe: Recipe) -> tuple[int, bool, str]:
         apart = {*recipe.path.parents} ^ {*self._script.path.parents}
@@ -121,8 +121,8 @@ class Planner:
         other_work = any(_OTHER_WORK.fullmatch(step.words[0]) for _, step in self._steps(recipe))
         return not other_work and not (needs_argument and SHELL.search(recipe.path.name))
 
-    def _start(self, recipe: Recipe, names: Iterable[str], whole: bool) -> str:
-        command: Sequence[str] = ["bash", _argument(recipe.path.relative_to(recipe.folder))]
+    def _start(self, recipe: Recipe, names: Iterable[str], whole: bool) -> Line:
+        command: Sequence[str] = ["bash", argument(recipe.path.relative_to(recipe.folder))]
         if CMAKE.search(recipe.path.name):
             command = _cmake_build(self._tree)
         elif MAKEFILE.search(recipe.path.name):
@@ -136,7 +136,7 @@ class Planner:
             command = ["make", *([] if targets.keys() <= recipe.default_targets() else targets)]
         return in_folder(recipe.folder, *self._exec, *command)
 
-    def _whole_build(self, names: list[str]) -> str | None:
+    def _whole_build(self, names: list[str]) -> Line | None:
         """Return the command for the nearest recipe that makes the objects and then the module."""
         for recipe in self._by_distance:
             if any(self._runs_script(recipe, step) for step in recipe.steps):
@@ -146,7 +146,7 @@ class Planner:
                     return self._start(recipe, names, whole=True)
         return None
 
-    def _copied_step(self, recipe: Recipe, step: Step, name: str) -> str | None:
+    def _copied_step(self, recipe: Recipe, step: Step, name: str) -> Line | None:
         """Return a README's nvcc command, less its placeholders and the author's architecture."""
         kernel, arguments = self._kernel(recipe, step), step.nvcc_arguments()
         if kernel is None or arguments is None or "$" in (step.output() or ""):
@@ -164,7 +164,7 @@ class Planner:
         ]
         return in_folder(folder, *self._exec, "nvcc", *words)
 
-    def _own_step(self, name: str) -> str | None:
+    def _own_step(self, name: str) -> Line | None:
         """Return an nvcc command for an object that nothing in the repository says how to make."""
         output = PurePosixPath(name)
         sources = self._tree.nearest(self._script.path, output.name.partition(".")[0] + ".cu")
@@ -178,10 +178,10 @@ class Planner:
         headers = {path.parent for path in self._script.cuda_files | self._script.cpu_files}
         inside = sorted(path for path in headers if path.is_relative_to(self._folder))
         includes = [f"-I{path.relative_to(self._folder)}" for path in inside]
-        files = [_argument(source), "-o", _argument(output)]
+        files = [argument(source), "-o", argument(output)]
         return in_folder(self._folder, *self._exec, "nvcc", *cuda_objects.FLAGS, *includes, *files)
 
-    def _object_commands(self, name: str) -> Iterator[str]:
+    def _object_commands(self, name: str) -> Iterator[Line]:
         makers = [
             (recipe, step)
             for recipe in self._by_distance
@@ -199,14 +199,14 @@ class Planner:
         elif "." in name and not self._tree.nearest(self._script.path, name):
             if self._cuda and (command := self._own_step(name)):
                 if not self._tree.is_folder(folder := join(self._folder, name).parent):
-                    yield shlex.join(["mkdir", "-p", _argument(folder)])
+                    yield in_folder(PurePosixPath(), "mkdir", "-p", argument(folder))
                 yield command
             elif not name.endswith(".so"):  # that may be the system's
                 self.unmade.append(name)
 
-    def _python_command(self, wrap: bool) -> str:
+    def _python_command(self, wrap: bool) -> Line:
         prefix = self._exec if wrap else []
-        if self._setup:
+        if self._setup and not (self._in_place and ".build()" in self._script.text):
             return in_folder(self._setup.parent, *prefix, *PIP_INSTALL)
         name = self._script.path.name
         before: list[str] = []
@@ -219,10 +219,9 @@ class Planner:
                     if plain == step.words and re.search("argv|argparse", self._script.text):
                         after = after or plain[plain.index(name) + 1 :]
         variables = ["env", *before] if before and self._cuda else []
-        return in_folder(self._folder, *prefix, *variables, "python", _argument(name), *after)
+        return in_folder(self._folder, *prefix, *variables, "python", argument(name), *after)
 
-    def commands(self) -> list[str]:
-        """Return shell lines that each start in the root of the repository."""
+    def commands(self) -> list[Line]:
         script = self._script
         if script.path.suffix == ".in":  # a template, which CMake fills in and runs
             tops = [

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from th_compat._doctor import c_checks, cpp_names, cpp_scripts
-from th_compat._doctor.findings import Finding, Problem
-from th_compat._doctor.project import Project, Result
+from th_compat._doctor.checks import c
+from th_compat._doctor.reading import cpp_names
+from th_compat._doctor.reading.findings import Finding, Problem
+from th_compat._doctor.reading.project import Project
 
 MISSING_TH_NAME = Problem(
     "cpp_missing_name",
@@ -32,6 +33,7 @@ CPU_TORCH = Problem(
     "cpu_torch",
     "The CUDA code of this extension needs a CUDA build of torch, and none is installed",
     "Install one. It compiles extensions even on a machine without a GPU.",
+    fatal=True,
 )
 
 _ATEN_NAME = re.compile(r"(?<![\w:])(?:::)?(?:at|c10)(?:::\w+)+|\bAT_[A-Z_]+(?=\s*\()")
@@ -43,7 +45,7 @@ _DEFINED = re.compile(r"#\s*define\s+(\w+)|(?<![\w:.])(?!AT_)(\w+)")
 def _missing_headers(project: Project, files: set[PurePosixPath]) -> Iterator[Finding]:
     for path in files:
         for number, _, conditional, name in project.c.lines.get(path, ()):
-            if not name or not c_checks.TORCH_HEADER.match(name):
+            if not name or not c.TORCH_HEADER.match(name):
                 continue
             can_tell = name.startswith("TH") or cpp_names.torch_include()
             if can_tell and not cpp_names.has_header(name) and not project.tree.nearest(path, name):
@@ -66,16 +68,16 @@ def _removed_aten(project: Project, files: set[PurePosixPath]) -> Iterator[Findi
         )
 
 
-def examine(project: Project) -> Iterator[Result]:
-    yield from cpp_scripts.examine(project)
+def examine(project: Project) -> Iterator[Finding]:
     extensions = [each for each in project.extensions if each.uses_aten]
     sources = {path for each in extensions for path in each.cpu_files | each.cuda_files}
     files = project.c.with_includes(sources, maybe=True)
-    for use in c_checks.th_names_used(project, files) if files else ():
+    for use in c.th_names_used(project, files) if files else ():
         if use.detail not in cpp_names.th_provided():
             yield use._replace(problem=MISSING_TH_NAME)
     yield from _missing_headers(project, files)
     yield from _removed_aten(project, files)
     for extension in extensions:
         if "cuda" in extension.commands and not cpp_names.torch_has_cuda():
-            yield Finding(extension.script, extension.line, CPU_TORCH, extension.name)
+            has_cpu = "cpu" in extension.commands
+            yield Finding(extension.script, extension.line, CPU_TORCH, extension.name, has_cpu)

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from th_compat._doctor.findings import Finding, Problem
-from th_compat._doctor.python_files import dotted
-from th_compat._doctor.tree import C_FILE, C_SOURCE, Tree
+from th_compat._doctor.reading.findings import Finding, Problem
+from th_compat._doctor.reading.python_files import dotted
+from th_compat._doctor.reading.tree import C_FILE, C_SOURCE, Tree
 
 MISSING_FILE = Problem(
     "missing_file",

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from th_compat._build import cuda_toolkit
-from th_compat._doctor.findings import Finding, Problem
-from th_compat._doctor.project import Project
-from th_compat._doctor.recipes import lines
-from th_compat._doctor.tree import BINARY, SCRIPT, Tree
+from th_compat._doctor.reading.findings import Finding, Problem
+from th_compat._doctor.reading.project import Project
+from th_compat._doctor.reading.tree import BINARY, SCRIPT, Tree
+from th_compat._old.reading.shell import lines
 
 MISSING_COMPILER = Problem(
     "missing_compiler",

@@ -1,26 +1,26 @@
-"""What an extension needs from outside its repository: submodules, packages and C libraries."""
+"""What a repository needs from outside: submodules, packages and C libraries."""
 
 from __future__ import annotations
 
 import re
 import subprocess
-import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
-from importlib.util import find_spec
 from pathlib import PurePosixPath
 
 from cffi import VerificationError
 
 from th_compat._build import cuda_toolkit
 from th_compat._build.compiler import c_compiler
-from th_compat._doctor.c_checks import TORCH_HEADER
-from th_compat._doctor.findings import Finding, Problem
-from th_compat._doctor.project import Project
-from th_compat._doctor.python_files import imports
-from th_compat._doctor.recipes import lines
-from th_compat._doctor.tree import CMAKE, SUBMODULES, Tree, join
-from th_compat._old.reading.patterns import PYTHON_2_MODULES
+from th_compat._doctor.checks.c import TORCH_HEADER
+from th_compat._doctor.reading.findings import Finding, Problem
+from th_compat._doctor.reading.programs import is_installed
+from th_compat._doctor.reading.project import Project
+from th_compat._doctor.reading.python_files import SOMETIMES
+from th_compat._doctor.reading.tree import CMAKE, SUBMODULES, Tree, join
+from th_compat._old.reading import matching
+from th_compat._old.reading.shell import lines
+from th_compat._old.reading.summary import GUARDED, IN_MAIN
 from th_compat._paths import include_dirs
 
 MISSING_SUBMODULE = Problem(
@@ -32,7 +32,7 @@ MISSING_SUBMODULE = Problem(
 MISSING_PACKAGE = Problem(
     "missing_package",
     "This Python package is not installed",
-    "Install it with pip.",
+    "Run the Install step, and then the doctor again, which can check a package once it is there.",
     fatal=True,
 )
 MISSING_LIBRARY = Problem(
@@ -46,7 +46,6 @@ MISSING_LIBRARY = Problem(
 _REQUIRED_PACKAGE = re.compile(r"(?i:find_package)\s*\(\s*(\w+)\b[^)]*\bREQUIRED\b")
 _SOUGHT_HEADER = re.compile(r'(?i:find_path)\s*\(\s*\w+\s+(?:NAMES\s+)?"?(\w[\w/+-]*\.h\w*)')
 _SYSTEM_FOLDER = r"""['"](-I)?/(usr|opt)/(?!local/cuda)"""
-_EXAMPLE = re.compile(r"(^|/)(test|example|demo|bench)")
 _HEADER_NAME = re.compile(r"\w[\w./+-]*")
 
 
@@ -61,38 +60,39 @@ def _empty_submodules(project: Project) -> set[str]:
     return {each.name for each in folders if not any(p.is_relative_to(each) for p in tree.files)}
 
 
-def _is_installed(package: str) -> bool:
-    # `th-compat doctor` with no path reports on torch.
-    known = package == "torch" or package in sys.stdlib_module_names or package in sys.modules
-    return known or package in PYTHON_2_MODULES or find_spec(package) is not None
-
-
 def _check_python(project: Project, submodules: set[str]) -> Iterator[Finding]:
-    files = set().union(*map(project.python.needed_by, project.extensions))
-    # A layer beside the wrapper may be one that nothing uses.
-    wrappers = {path for each in project.extensions for path in project.python.wrappers(each)}
-    surely = project.python.with_imports(
-        [each.script for each in project.extensions]
-        + [path for path in wrappers if not _EXAMPLE.search(str(path))]
-    )
-    setups = " ".join(map(project.tree.text, project.tree.ending_in("setup.py")))
-    own = {part.partition(".")[0] for path in project.tree.files for part in path.parts}
-    own.update(part for each in project.extensions for part in each.name.split("."))
-    own.add("_ext")
-    for path in files:
-        for statement in imports(project.python.modules[path].body):
-            parts = {part for name in statement.dotted_names() for part in name.split(".")}
-            package = statement.module.partition(".")[0]
-            if not statement.level and package not in own and _is_installed(package):
-                continue
-            if (path.name, package) == ("setup.py", "pkg_resources"):
-                continue  # `th-compat exec` has a stand-in
-            if empty := parts & submodules:
-                yield Finding(path, statement.line, MISSING_SUBMODULE, min(empty))
-            elif not statement.level and package not in own:
-                pip_installs = re.search(rf"""['"]{package}\b""", setups) is not None
-                unsure = pip_installs or path not in surely
-                yield Finding(path, statement.line, MISSING_PACKAGE, package, unsure)
+    """Only in the files that some step may import."""
+    scripts = [each.script for each in project.commands if each.script]
+    groups = [each.files for each in project.programs]
+    groups += [
+        *map(project.python.needed_by, project.extensions),
+        project.python.follow(scripts, ()),
+    ]
+    own = {path.name.partition(".")[0] for path in project.tree.files}
+    own.update(["_ext", *(part for each in project.extensions for part in each.name.split("."))])
+    own.update(name for each in project.programs for name in each.homes)
+    own.update(folder.name for each in project.extensions for folder in each.script.parents)
+    mains = {each.script for each in project.programs}
+    for files in groups:
+        # `th-compat doctor` with no path reports on torch.
+        outside = files.outside - own - {"torch"}
+        absent = {
+            each for each in outside if not is_installed(each) and not matching.is_moved(each)
+        }
+        for path, summary in files.items():
+            for line, dots, name, place in summary.imports:
+                package, unsure = (
+                    name.partition(".")[0],
+                    place & SOMETIMES & ~(IN_MAIN * (path in mains)),
+                )
+                if place & GUARDED or (path.name, package) == ("setup.py", "pkg_resources"):
+                    continue  # `th-compat exec` has a stand-in for that
+                if (empty := submodules & {*name.split(".")}) and (
+                    dots or not is_installed(package)
+                ):
+                    yield Finding(path, line, MISSING_SUBMODULE, min(empty), bool(unsure))
+                elif not dots and package in absent:
+                    yield Finding(path, line, MISSING_PACKAGE, package, bool(unsure))
 
 
 def _absent_headers(names: Iterable[str]) -> set[str]:

@@ -6,9 +6,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from th_compat._doctor.findings import Finding, Problem
-from th_compat._doctor.project import Project
-from th_compat._doctor.python_files import dotted
+from th_compat._doctor.reading.findings import Finding, Problem
+from th_compat._doctor.reading.project import Project
+from th_compat._doctor.reading.python_files import dotted
 
 CDATA_CAST = Problem(
     "cdata_cast",
@@ -22,7 +22,7 @@ _RAW_LIB = re.compile(r"\b_(?!ext\b)\w+(\.lib\b| import [\w ,]*\blib\b)")
 
 
 def examine(project: Project) -> Iterator[Finding]:
-    for path, module in project.python.modules.items():
+    for path, (module, _) in project.python.parsed.items():
         text = project.tree.text(path)
         # A wrapped function knows such a pointer, and finds the tensor.
         if "_cdata" not in text or "_wrap_function" in text or not _RAW_LIB.search(text):

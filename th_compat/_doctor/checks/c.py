@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from th_compat._doctor import th_names
-from th_compat._doctor.findings import Finding, Problem
-from th_compat._doctor.project import Project
+from th_compat._doctor.reading import th_names
+from th_compat._doctor.reading.findings import Finding, Problem
+from th_compat._doctor.reading.project import Project
 
 MISSING_NAME = Problem(
     "missing_name",

@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from th_compat._doctor import build_script
-from th_compat._doctor.build_script import MISSING_FILE, BuildScript
-from th_compat._doctor.commands import Planner
-from th_compat._doctor.findings import Extension, Finding
-from th_compat._doctor.project import Project, Result
-from th_compat._doctor.recipes import Recipes
-from th_compat._doctor.tree import line_at
+from th_compat._doctor.commands.objects import Planner
+from th_compat._doctor.reading import build_script
+from th_compat._doctor.reading.build_script import MISSING_FILE, BuildScript
+from th_compat._doctor.reading.findings import Extension, Finding
+from th_compat._doctor.reading.project import Project, Result
+from th_compat._doctor.reading.tree import line_at
 
 _CALL = re.compile(
     r"^[^#\n]*(?<!def )\bcreate_extension\s*\(\s*(?:name\s*=\s*)?(?:['\"]\.*([\w.]+))?", re.M
@@ -28,32 +27,30 @@ def _always_includes_thc(project: Project, script: BuildScript) -> bool:
     )
 
 
-def _results(project: Project, recipes: Recipes, script: BuildScript) -> Iterator[Result]:
+def _results(project: Project, script: BuildScript) -> Iterator[Result]:
     script.needs_cuda |= _always_includes_thc(project, script)
+    unnamed = script.path.parent.name or script.path.stem
+    names = {e[1] or unnamed: line_at(script.text, e.start()) for e in _CALL.finditer(script.text)}
+    in_place = any(project.imports_from_checkout(script.path, name) for name in names)
     commands = {}
     for device, wanted in (("cpu", not script.needs_cuda), ("cuda", script.uses_cuda)):
         if wanted:
-            planner = Planner(project.tree, recipes, script, device == "cuda", project.gpu)
+            planner = Planner(project, script, device == "cuda", in_place)
             commands[device] = planner.commands()
             for name in planner.unmade:
                 line = line_at(script.text, max(script.text.find(name), 0))
                 yield Finding(script.path, line, MISSING_FILE, name, cuda_only=script.objects[name])
     yield from script.missing
-    calls = _CALL.finditer(script.text)
-    for name, line in {
-        call[1] or "?": line_at(script.text, call.start()) for call in calls
-    }.items():
+    for name, line in names.items():
         yield Extension(name, script.path, line, script.cpu_files, script.cuda_files, commands)
 
 
 def examine(project: Project) -> Iterator[Result]:
-    recipes = None
-    for path, module in project.python.modules.items():
+    for path, (module, _) in project.python.parsed.items():
         text = project.tree.text(path)
-        if "create_extension" not in text or not _CALL.search(text):
+        if path.suffix == ".ipynb" or "create_extension" not in text or not _CALL.search(text):
             continue
         if "__version__" in text and re.search(r"\b(Cpp|CUDA)Extension\(", text):
             continue  # it chooses by torch's version, and today builds the C++ extension
         if re.search(r"utils\.ffi|th_compat|import ffi", text):
-            recipes = recipes or Recipes(project.tree)
-            yield from _results(project, recipes, build_script.read(project.tree, path, module))
+            yield from _results(project, build_script.read(project.tree, path, module))

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from th_compat._build import c_text
-from th_compat._doctor.tree import C_FILE, Tree, reachable
+from th_compat._doctor.reading.tree import C_FILE, Tree, reachable
 
 _INCLUDE = re.compile(
     r'[ \t]*#\s*(?:include|define\s+THC?_GENERIC_FILE)\s*[<"]([^>"\n]{1,200})[>"]'

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from th_compat._build.cpp.flags import header_dirs
-from th_compat._doctor import th_names
+from th_compat._doctor.reading import th_names
 
 # The headers that declare what is in the namespaces at and c10. ATen/ops/ repeats ATen/*.h.
 _ATEN_HEADERS = (

@@ -6,22 +6,16 @@ Nothing is run, so this follows only what such files usually do: variables, `cd`
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from th_compat._doctor.tree import CMAKE, MAKEFILE, README, SHELL, Tree, join, reachable
+from th_compat._doctor.reading.tree import CMAKE, MAKEFILE, README, SHELL, Tree, join, reachable
+from th_compat._old.reading.shell import commands, lines
 
-_LONGEST_LINE = 4000
-_ASSIGNMENT = re.compile(r"\s*(?:export\s+)?(\w+)\s*[:?]?=\s*(\"[^\"]*\"|'[^']*'|[^\"']*?)\s*;?$")
-_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))")
-_WHICH = re.compile(r"(?:\$\((?:shell )?|`)which (\w+)[)`]")
 _RULE = re.compile(r"([^\s:=#][^:=]*):(?!=)(.*)")
-_SEPARATOR = re.compile(r"[;&|]+|then|do|else")
-_REDIRECTION = re.compile(r"\d?[<>]")
-_PLACEHOLDER = re.compile(r"<[\w -]+>|\[[\w -]+\]")
+_PLACEHOLDER = re.compile(r"<\w[\w ./-]*>|\[\w[\w ./-]*\]|\{\w+\}")
 _NVCC = re.compile(r"(?i)(^|[/$({)])nvcc[)}]?$")
 _ADD_LIBRARY = re.compile(r"(?i)add_library\s*\(\s*([\w-]+)")
 
@@ -58,37 +52,8 @@ class Recipe:
         return reachable(first, lambda target: self.rules.get(target, ()))
 
 
-def lines(text: str) -> Iterator[tuple[int, str]]:
-    """Yield each numbered line, with its continuations, less comments, and variables filled in."""
-    variables = {"MAKE": "make"}
-    number = 1
-    for whole in re.split(r"(?<!\\)\n", text):
-        line = re.sub(r"(^|\s)#.*", "", whole[:_LONGEST_LINE].replace("\\\n", " "))
-        line = _WHICH.sub(r"\1", line)
-        line = _VARIABLE.sub(lambda use: variables.get(use[use.lastindex or 0], use[0]), line)
-        line = line[:_LONGEST_LINE]
-        if assignment := _ASSIGNMENT.match(line):
-            variables[assignment[1]] = assignment[2].strip("\"'")
-        yield number, line
-        number += whole.count("\n") + 1
-
-
-def _commands(line: str) -> Iterator[list[str]]:
-    reader = shlex.shlex(line.lstrip(" \t@-(>").removeprefix("$ "), None, True, ";&|")
-    reader.whitespace_split = True
-    try:
-        words = list(reader)
-    except ValueError:  # prose, or a string that goes on
-        return
-    command: list[str] = []
-    for word in [*words, ";"]:
-        if not _SEPARATOR.fullmatch(word):
-            command.append(word)
-            continue
-        if command and command[0] not in ("echo", "printf", "rm"):
-            end = [index for index, each in enumerate(command) if _REDIRECTION.match(each)]
-            yield command[: end[0]] if end else command
-        command = []
+def _as_variable(placeholder: re.Match[str]) -> str:
+    return "$" + re.sub(r"\W", "_", placeholder[0][1:-1])
 
 
 def _read(tree: Tree, path: PurePosixPath, start: PurePosixPath) -> Recipe:
@@ -105,9 +70,9 @@ def _read(tree: Tree, path: PurePosixPath, start: PurePosixPath) -> Recipe:
                 continue
         elif README.search(path.name):
             folders = [None, None]  # its `cd`s are seldom exact
-            line = _PLACEHOLDER.sub("$placeholder", line.replace("`", ";"))
+            line = _PLACEHOLDER.sub(_as_variable, line.replace("`", ";").replace("${", "{"))
         before = folders
-        for words in filter(None, _commands(line)):
+        for words in filter(None, commands(line)):
             made |= words[0] == "mkdir"
             if words[0] in ("cd", "pushd", "popd"):
                 there = _change_folder(folders, words[1] if words[1:] else "-")

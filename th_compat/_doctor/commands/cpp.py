@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
-from th_compat._doctor import build_script
-from th_compat._doctor.build_script import BuildScript
-from th_compat._doctor.commands import CMAKE_BUILD, PIP_INSTALL, exec_words, in_folder
-from th_compat._doctor.findings import Command, Extension
-from th_compat._doctor.project import Project, Result
-from th_compat._doctor.python_files import dotted
-from th_compat._doctor.tree import Tree
+from th_compat._doctor.commands.objects import CMAKE_BUILD, PIP_INSTALL, exec_words, in_folder
+from th_compat._doctor.reading import build_script
+from th_compat._doctor.reading.build_script import BuildScript
+from th_compat._doctor.reading.findings import Extension, Line
+from th_compat._doctor.reading.project import Project, Result
+from th_compat._doctor.reading.python_files import dotted
+from th_compat._doctor.reading.tree import Tree
 
 _FACTORIES = ("CppExtension", "CUDAExtension")
 _LOADERS = ("load", "load_inline")
+_CUDA_HEADER = re.compile(r"cuda\w*\.h|cublas|(ATen|c10)/cuda/")
 _SOURCE = re.compile(r"\.(cc|cpp|cxx|cu)$")
 
 
@@ -54,6 +56,9 @@ def _text(node: ast.AST | None, variables: Mapping[str, ast.expr]) -> str:
             return "".join(_text(part, variables) for part in parts)
         case ast.BinOp(left, ast.Add(), right):
             return _text(left, variables) + _text(right, variables)
+        case ast.BinOp(ast.Constant(str(form)), ast.Mod(), right):
+            texts = (_text(part, variables) for part in getattr(right, "elts", [right]))
+            return re.sub("%s", lambda _: next(texts, "?"), form)
         case ast.Call(ast.Attribute(ast.Constant(str(form)), "format"), parts):
             texts = (_text(part, variables) for part in parts)
             return re.sub(r"\{\}", lambda _: next(texts, "?"), form)
@@ -64,6 +69,9 @@ def _names(call: ast.Call, nodes: list[ast.AST]) -> dict[str, int]:
     """Return the names that `call` builds, with their lines. Many scripts have it in a helper."""
     keywords = (each.value for each in call.keywords if each.arg == "name")
     given = next(iter([*call.args[:1], *keywords]), None)
+    assigned = {
+        dotted(each.targets[0]): each.value for each in nodes if isinstance(each, ast.Assign)
+    }
     if "?" not in (name := _text(given, {})):
         return {name: call.lineno}
     names = {}
@@ -75,7 +83,7 @@ def _names(call: ast.Call, nodes: list[ast.AST]) -> dict[str, int]:
                     variables = dict(zip(parameters, use.args, strict=False))
                     variables |= {each.arg: each.value for each in use.keywords if each.arg}
                     names[_text(given, variables)] = use.lineno
-    return names or {name: call.lineno}
+    return names or {_text(given, assigned): call.lineno}
 
 
 def _strings(node: ast.AST) -> set[str]:
@@ -136,12 +144,18 @@ def _cmake_folders(tree: Tree, script: BuildScript) -> Iterator[PurePosixPath]:
                 yield folder
 
 
-def _commands(project: Project, script: BuildScript, used: set[str]) -> dict[str, list[str]]:
+def _commands(
+    project: Project, script: BuildScript, used: set[str], in_place: bool
+) -> dict[str, list[Line]]:
     folder, words = script.path.parent, list(PIP_INSTALL)
     if not used.intersection(_FACTORIES):
         folder, words = _import_command(project.tree, script.path)
-    elif script.path.name != "setup.py" or len(re.findall(r"(?m)^setup\(", script.text)) > 1:
-        words = ["python", f"./{script.path.name}", "build_ext", "--inplace"]  # pip cannot
+    elif (
+        in_place
+        or script.path.name != "setup.py"
+        or len(re.findall(r"(?m)^setup\(", script.text)) > 1
+    ):
+        words = ["python", f"./{script.path.name}", "build_ext", "--inplace"]
     steps = [
         *((each, CMAKE_BUILD) for each in _cmake_folders(project.tree, script)),
         (folder, words),
@@ -157,6 +171,17 @@ def _commands(project: Project, script: BuildScript, used: set[str]) -> dict[str
     }
 
 
+def _needs_cuda_headers(project: Project, script: BuildScript) -> bool:
+    """Some scripts have a CPU branch that compiles CUDA code."""
+    lines = (
+        e
+        for path in project.c.with_includes(script.cpu_files)
+        for e in project.c.lines.get(path, ())
+    )
+    needed = (each.include or "" for each in lines if not each.conditional)
+    return script.uses_cuda and any(map(_CUDA_HEADER.match, needed))
+
+
 def _examine_script(project: Project, path: PurePosixPath, module: ast.Module) -> Iterator[Result]:
     nodes = list(ast.walk(module))
     spellings = _spellings(nodes)
@@ -167,19 +192,24 @@ def _examine_script(project: Project, path: PurePosixPath, module: ast.Module) -
     names = (dotted(node) for node in nodes if isinstance(node, ast.Name | ast.Attribute))
     used = {spellings[name] for name in names if name in spellings}
     script = _read(project.tree, path, module, used)
-    commands = _commands(project, script, used)
+    script.needs_cuda |= _needs_cuda_headers(project, script)
     yield from (each for each in script.missing if _SOURCE.search(each.detail))
     lines = {name: line for call in calls for name, line in _names(call, nodes).items()}
+    # Where the name is computed, the folder that holds the sources stands for it.
+    sources = [str(each.parent) for each in script.cpu_files | script.cuda_files]
+    folder = os.path.relpath(os.path.commonpath(sources or ["."]) or ".", path.parent)
+    unnamed = folder.replace("/", ".").strip(".") or path.parent.name or path.stem
+    lines = {name.partition("?")[0].strip(".") or unnamed: line for name, line in lines.items()}
+    # With programs to run, the repository's package stays where they can be pointed to it.
+    packages = (path.parent / name.partition(".")[0] for name in lines if "." in name)
+    in_place = bool(project.programs) and any(map(project.tree.is_folder, packages))
+    in_place |= any(project.imports_from_checkout(path, name) for name in lines)
+    commands = _commands(project, script, used, in_place)
     for name, line in lines.items():
         yield Extension(name, path, line, script.cpu_files, script.cuda_files, commands, True)
-    program = Command(
-        "To run a program that compiles as it starts", "th-compat exec python PROGRAM"
-    )
-    if used.intersection(_LOADERS) and program not in project.commands:
-        yield program
 
 
 def examine(project: Project) -> Iterator[Result]:
-    for path, module in project.python.modules.items():
-        if "cpp_extension" in project.tree.text(path):
+    for path, (module, _) in project.python.parsed.items():
+        if "builds" in project.python.summaries[path].clues and path.suffix != ".ipynb":
             yield from _examine_script(project, path, module)

@@ -1,0 +1,1 @@
+"""Readers of a repository. They return facts, and judge nothing."""
