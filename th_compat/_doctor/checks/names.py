@@ -108,11 +108,15 @@ def _uses(project: Project) -> Iterator[tuple[PurePosixPath, Use]]:
     outside -= {name for each in project.programs for name in each.homes}
     there = {name for name in outside if _is_library(project, name) or matching.is_moved(name)}
     rows = (row for summary in summaries.values() for row in summary.rows)
-    supplied = tuple({name[:-1] + "." for _, name, _, _ in rows if name.endswith("=")})
+    supplied = {name[:-1] for _, name, _, _ in rows if name.endswith("=")}
     for path, summary in used.items():
         for use in summary.uses():
             is_there = use.name.partition(".")[0] in there or use.name.startswith(MEMBERS)
-            if is_there and not use.place & GUARDED and not f"{use.name}.".startswith(supplied):
+            if (
+                is_there
+                and not use.place & GUARDED
+                and supplied.isdisjoint(names.prefixes(use.name))
+            ):
                 yield path, use
 
 

@@ -48,6 +48,7 @@ class PythonFiles:
         self.parsed: dict[PurePosixPath, syntax.Parsed] = {}
         self.summaries = Files()
         self.errors: dict[PurePosixPath, Exception] = {}
+        self._needed: dict[tuple[PurePosixPath, str], Files] = {}
         for path in tree.of_kind(PYTHON):
             self._read(path)
 
@@ -98,22 +99,21 @@ class PythonFiles:
             and not place & (SOMETIMES if sure else IN_FUNCTION)
         }
 
-    def wrappers(self, extension: Extension) -> list[PurePosixPath]:
-        """Return the files beside or below the build script that import the extension."""
-        folder = extension.script.parent.parts
-        below = [path for path in self.summaries if path.parts[: len(folder)] == folder]
-        return [*self.importing(extension.name, below)]
-
     def needed_by(self, extension: Extension) -> Files:
         """Return what has to import for the extension to be built, and its wrappers to load."""
-        wrappers = [each for each in self.wrappers(extension) if not is_example(each)]
-        folders = {*extension.script.parents, *(each.parent.parent for each in wrappers)}
-        return self.follow([extension.script, *wrappers], sorted(folders), SOMETIMES)
+        if (key := (extension.script, extension.name)) not in self._needed:
+            folder = extension.script.parent.parts
+            below = (path for path in self.summaries if path.parts[: len(folder)] == folder)
+            wrappers = [e for e in self.importing(extension.name, below) if not _is_example(e)]
+            folders = {*extension.script.parents, *(each.parent.parent for each in wrappers)}
+            files = [extension.script, *wrappers]
+            self._needed[key] = self.follow(files, sorted(folders), SOMETIMES)
+        return self._needed[key]
 
 
 def _absolute(path: PurePosixPath, dots: int, name: str) -> str:
     return ".".join([*path.parts[:-dots], name]) if dots else name
 
 
-def is_example(path: PurePosixPath) -> bool:
+def _is_example(path: PurePosixPath) -> bool:
     return any(part.startswith(("test", "example", "demo", "bench")) for part in path.parts)

@@ -68,16 +68,15 @@ def choose_python(program: Program) -> tuple[int, str]:
 
 def _limits(program: Program) -> Iterator[tuple[range, str]]:
     """The span of each name that the program uses, with its line."""
-    seen: set[tuple[str, tuple[str, ...]]] = set()
+    rows = [row for summary in program.files.values() for row in summary.rows]
+    supplied = {name[:-1] for _, name, _, _ in rows if name.endswith("=")}
     for file, summary in program.files.items():
-        supplied = tuple(use.name[:-1] for use in summary.uses() if use.name.endswith("="))
-        seen |= {(name, ()) for name in supplied}
+        path = program.short(file)
         for use in summary.uses():
-            key = use.name, tuple(use.keywords())
-            if use.name.startswith("torch") and not use.place & GUARDED and key not in seen:
-                seen.add(key)
-                for name, span in () if use.name in supplied else names.spans_of(*key):
-                    yield span, f"{program.short(file)}:{use.line} has {name}"
+            if use.name.startswith("torch") and not use.place & GUARDED:
+                for name, span in names.spans_of(use.name, use.keywords()):
+                    if name not in supplied and not use.name.endswith("="):
+                        yield span, f"{path}:{use.line} has {name}"
 
 
 def _span(program: Program, python: int) -> tuple[_Bound, _Bound, str]:

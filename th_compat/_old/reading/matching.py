@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Iterable, Iterator
 
 from th_compat._old import rules
@@ -46,7 +45,7 @@ def entries_for(use: Use) -> Iterator[Entry]:
         for change, mend in _entries().get(target, ()):
             if not isinstance(mend, Attribute) or mend.sets == (name != use.name):
                 yield from () if isinstance(mend, Wrap) and last in mend.but else [(change, mend)]
-    for module in itertools.accumulate(owner.split("."), "{}.{}".format):
+    for module in names.prefixes(owner):
         yield from (e for e in _entries().get(module, ()) if isinstance(e[1], Alias | None))
 
 

@@ -41,13 +41,17 @@ def listed_modules() -> frozenset[str]:
     return frozenset(owner for owner, count in owners.items() if count > 1)
 
 
+def prefixes(name: str) -> Iterator[str]:
+    return itertools.accumulate(name.split("."), "{}.{}".format)
+
+
 def spans_of(name: str, keywords: Iterable[str] = ()) -> Iterator[tuple[str, range]]:
     """Yield each part of a dotted name, and each keyword, that some release lacked.
 
     The range has the places in RELEASES of those that had it.
     """
     spans = _table()[0]
-    for part in itertools.accumulate(name.split("."), "{}.{}".format):
+    for part in prefixes(name):
         if part in spans:
             yield part, spans[part]
     for keyword in keywords:

@@ -22,9 +22,7 @@ _FILES = (
 _FOLDERS = ("", "requirements", "docs", "doc", "docker")
 _MOST_BYTES = 1 << 20
 _MARKUP = re.compile(r"\]\(http[^)\s]{0,300}\)|</?\w{1,8}>|[*`\"']")
-_GAP = (
-    r"(?:[\s\]:(=<>~≥_,/|-]|v(?:er(?:sion)?)?|install|is|of|at least|(?:greater|newer) than){0,12}?"
-)
+_GAP = r"(?:[\s\]:(=<>~^≥_,/|-]|v(?:er(?:sion)?)?|install|is|of|at least|(?:greater|newer) than){0,12}?"
 _AFTER = r"(\+(?!cu|cpu)|\W{0,3}(?:or|and) (?:later|newer|above|higher|greater|up))?"
 _TORCH = re.compile(
     rf"(?i)(?<![\w-])(?:py)?torch(vision)?({_GAP})(\d\.\d\d?(?:\.\d+)?)(?!\d)\)?{_AFTER}"
@@ -89,7 +87,7 @@ def stated_releases(folders: Sequence[str]) -> list[Statement]:
     for file, line, text in _lines(folders):
         for match in _TORCH.finditer(text):
             vision, gap, version, after = match.groups()
-            is_floor = after or re.search("[>≥]|least|than", gap)
+            is_floor = after or re.search("[>^≥]|least|than", gap)
             bound = "at least" if is_floor else "at most" if "<" in gap else "exactly"
             if release := _release(version, bool(vision)):
                 if (
