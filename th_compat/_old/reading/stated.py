@@ -22,7 +22,8 @@ _FILES = (
 _FOLDERS = ("", "requirements", "docs", "doc", "docker")
 _MOST_BYTES = 1 << 20
 _MARKUP = re.compile(r"\]\(http[^)\s]{0,300}\)|</?\w{1,8}>|[*`\"']")
-_GAP = r"(?:[\s\]:(=<>~^≥_,/|-]|v(?:er(?:sion)?)?|install|is|of|at least|(?:greater|newer) than){0,12}?"
+_FILLERS = r"v(?:er(?:sion)?)?|install|is|of|at least|(?:greater|newer) than"
+_GAP = rf"(?:[\s\]:(=<>~^≥_,/|-]|{_FILLERS}){{0,12}}?"
 _AFTER = r"(\+(?!cu|cpu)|\W{0,3}(?:or|and) (?:later|newer|above|higher|greater|up))?"
 _TORCH = re.compile(
     rf"(?i)(?<![\w-])(?:py)?torch(vision)?({_GAP})(\d\.\d\d?(?:\.\d+)?)(?!\d)\)?{_AFTER}"
