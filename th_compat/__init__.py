@@ -142,6 +142,7 @@ _LAZY = {
     "cdll": ("_cdll", "cdll"),
     "ffi": ("ffi", None),
     "lib": ("raw", "lib"),
+    "load_ipython_extension": ("cli._notebook", "load_ipython_extension"),
     "load_t7": ("_t7", "load_t7"),
     "load_t7_model": ("_nn.convert", "load_t7_model"),
     "ops": ("ops", None),

@@ -6,6 +6,10 @@ import argparse
 import os
 import signal
 import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from th_compat._old.settings import Settings
 
 
 def add_parser(
@@ -16,7 +20,7 @@ def add_parser(
         help="run a program that was written for an old torch",
         description="Run PROGRAM so that its own files have the meaning that they had then. "
         "No file is edited, and installed libraries keep today's meaning. PROGRAM is a Python "
-        "file, or a command that starts one, such as torchrun.",
+        "file, a notebook, or a command that starts one, such as torchrun.",
         allow_abbrev=False,
     )
     add = parser.add_argument
@@ -39,33 +43,37 @@ def _release(version: str) -> str:
     return release
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
     print(f"th-compat run: {message}", file=sys.stderr, flush=True)
 
 
-def run(options: argparse.Namespace) -> int:
-    # Imported here, so that the other commands start quickly.
-    from th_compat._old.engine import launch
+def settings_of(options: argparse.Namespace) -> Settings:
     from th_compat._old.settings import Settings
 
-    words = options.program[1:] if options.program[:1] == ["--"] else options.program
-    if not words:
-        _say("give a program, as in: th-compat run train.py")
-        return 2
-    chosen = Settings(
+    return Settings(
         cpu=options.cpu,
         quiet=options.quiet,
         trust_pickles=options.trust_pickles,
         packages=tuple(options.package or ()),
     )
+
+
+def run(options: argparse.Namespace) -> int:
+    # Imported here, so that the other commands start quickly.
+    from th_compat._old.engine import launch
+
+    words = options.program[1:] if options.program[:1] == ["--"] else options.program
+    if not words:
+        say("give a program, as in: th-compat run train.py")
+        return 2
     try:
         target = launch.find_target(words, options.is_module)
-        plan = launch.plan(target, chosen, options.torch, options.python)
+        plan = launch.plan(target, settings_of(options), options.torch, options.python)
     except launch.LaunchError as error:
-        _say(str(error))
+        say(str(error))
         return 2
     if plan.reasons and not options.quiet:
-        _say("; ".join(plan.reasons))
+        say("; ".join(plan.reasons))
     if plan.builds:
         from th_compat._build.environment import SetupError, build_environment, run_command
 
@@ -73,11 +81,11 @@ def run(options: argparse.Namespace) -> int:
             with build_environment() as build:
                 return run_command(plan.command, launch.environment(plan.settings, build.variables))
         except SetupError as error:
-            _say(f"{error}; going on without it")
+            say(f"{error}; going on without it")
     # The program takes over this process, and so its signals and its exit status.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         os.execvpe(plan.command[0], plan.command, launch.environment(plan.settings, os.environ))
     except OSError as error:
-        _say(f"cannot start {plan.command[0]}: {error.strerror}")
+        say(f"cannot start {plan.command[0]}: {error.strerror}")
         return 126

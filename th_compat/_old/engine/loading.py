@@ -62,7 +62,12 @@ def _marked(tree: ast.Module, mode: str, rewriter: rewriting.Rewriter) -> ast.mo
 
 
 def _translate(
-    parsed: syntax.Parsed, file: str, mode: str, python: int, futures: Collection[str]
+    parsed: syntax.Parsed,
+    file: str,
+    mode: str,
+    python: int,
+    futures: Collection[str],
+    flags: int = 0,
 ) -> tuple[CodeType, list[rewriting.Note]]:
     rewriter = rewriting.Rewriter(python, parsed.python2_line, futures, _siblings(file))
     limit = sys.getrecursionlimit()
@@ -74,7 +79,7 @@ def _translate(
         tree = ast.fix_missing_locations(_marked(parsed.tree, mode, rewriter))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about `x is 1`, which was accepted then
-            return _todays_compile(tree, file, mode, dont_inherit=True), rewriter.notes  # type: ignore[call-overload]
+            return _todays_compile(tree, file, mode, flags, True), rewriter.notes  # type: ignore[call-overload]
     finally:
         sys.setrecursionlimit(limit)
 
@@ -102,9 +107,19 @@ def compile_file(file: str, data: bytes) -> CodeType:
     return rewriting.link(code, python)
 
 
+def futures_in(tree: ast.Module) -> tuple[str, ...]:
+    imports = (each for each in tree.body if isinstance(each, ast.ImportFrom))
+    return tuple(name.name for e in imports if e.module == "__future__" for name in e.names)
+
+
 @functools.lru_cache(256)
 def compile_text(
-    text: str | bytes | ast.AST, file: str, mode: str, python: int, futures: tuple[str, ...] = ()
+    text: str | bytes | ast.AST,
+    file: str,
+    mode: str,
+    python: int,
+    futures: tuple[str, ...] = (),
+    flags: int = 0,
 ) -> CodeType:
     """Return the code of a text, or of a tree, that is written as a file of this Python is."""
     if isinstance(text, str | bytes):
@@ -115,10 +130,9 @@ def compile_text(
     statements = parsed.tree.body
     if mode == "eval" and not (len(statements) == 1 and isinstance(statements[0], ast.Expr)):
         return _todays_compile(text, file, mode)  # type: ignore[arg-type]
-    imports = (each for each in statements if isinstance(each, ast.ImportFrom))
-    futures += tuple(name.name for e in imports if e.module == "__future__" for name in e.names)
+    futures += futures_in(parsed.tree)
     switches.meet(python)
-    return rewriting.link(_translate(parsed, file, mode, python, futures)[0], python)
+    return rewriting.link(_translate(parsed, file, mode, python, futures, flags)[0], python)
 
 
 def _for_caller(caller: FrameType, text: str | bytes | ast.AST, file: str, mode: str) -> CodeType:

@@ -10,9 +10,13 @@ from types import CodeType, TracebackType
 
 from th_compat._old import journal, scope, settings
 from th_compat._old.engine import children, loading, switches
+from th_compat._old.today import body, library
 
 _first_argument = os.path.abspath(sys.argv[0])
-_earlier_hook = sys.excepthook
+_IS_NOTEBOOK = _first_argument.endswith(".ipynb")
+# Python's own hook shows no source that is not in a file.
+_earlier_hook = library("traceback").print_exception if _IS_NOTEBOOK else sys.excepthook
+_cells = body("engine.cells")
 
 
 class _Script:
@@ -53,7 +57,10 @@ def run_script(namespace: dict[str, object]) -> None:
     _uncover(sys.path[0])
     loader = SourceFileLoader("__main__", _first_argument)
     namespace.update(__spec__=None, __package__=None, __loader__=loader)
-    exec(loading.compile_file(loader.path, loader.get_data(loader.path)), namespace)
+    if _IS_NOTEBOOK:
+        _cells.run_notebook(loader.path, namespace)
+    else:
+        exec(loading.compile_file(loader.path, loader.get_data(loader.path)), namespace)
 
 
 def _uncover(folder: str) -> None:
@@ -93,13 +100,19 @@ def _show_error(kind: type[BaseException], error: BaseException, trace: object) 
     _earlier_hook(kind, error, error.__traceback__)
 
 
-@functools.cache
-def start() -> None:
+def start_switches() -> None:
+    """A live kernel needs only this part of `start`."""
     settings.is_installed(_first_argument)  # its first call imports, which would ask it again
-    journal.open_journal()
     children.start()
     loading.start()
     switches.start()
+
+
+@functools.cache
+def start() -> None:
+    journal.open_journal()
+    switches.after_import["IPython"] = lambda: _cells.adopt_ipython()
+    start_switches()
     sys.path_hooks.insert(0, _Script)
     sys.excepthook = _show_error
     if sys.argv[0] in ("-c", "-", ""):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import sys
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from importlib import import_module
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
@@ -17,6 +17,7 @@ from th_compat._old.engine import meaning, members
 from th_compat._old.engine.meaning import loaded, mends_by_owner
 from th_compat._old.rule import Alias, Change, Mend, Preparation, Wrap
 
+after_import: dict[str, Callable[[], object]] = {}  # for the engine's own needs, by package
 _pythons = {3}  # of the files so far: a program without Python 2 pays nothing for it
 _waiting: set[str] = set()  # the owners that have not been imported yet
 _packages: set[str] = set()  # those whose modules switch
@@ -152,6 +153,8 @@ def _extends(mend: Mend) -> bool:
 def adopt() -> None:
     """Put switches into all that has been imported."""
     with _lock:
+        for name in after_import.keys() & sys.modules.keys():
+            after_import.pop(name)()
         for dotted in sorted(_waiting):
             owner, package = loaded(dotted), sys.modules.get(dotted.partition(".")[0])
             # The program's own file may have the name of a library.
@@ -211,7 +214,7 @@ class _Watching(Loader):
 
 @functools.cache
 def _watched() -> set[str]:
-    parts = (owner.split(".") for owner in mends_by_owner())
+    parts = (owner.split(".") for owner in (*mends_by_owner(), *after_import))
     return {".".join(each[: n + 1]) for each in parts for n in range(len(each))}
 
 
