@@ -179,9 +179,9 @@ class _Node(Function):
         dense = [None if each is None else each.detach().contiguous() for each in gradients]
         name, is_last = type(instance).__name__, not _is_graph_retained()
         if not torch.is_grad_enabled():
-            return (None, *_fit(call.backward(saved, dense, is_last), shapes, name))
+            return (None, *_fit(call.backward(saved, dense, is_last), shapes, name, dense))
         with torch.no_grad():
-            results = _fit(call.backward(saved, dense, is_last), shapes, name)
+            results = _fit(call.backward(saved, dense, is_last), shapes, name, dense)
         return (None, *_Final.apply(name, results, anchor, *gradients))  # type: ignore[no-untyped-call]
 
 
@@ -203,7 +203,7 @@ def _mark(
     return anchor
 
 
-def _fit(results: list[Any], shapes: list[Any], name: str) -> list[Any]:
+def _fit(results: list[Any], shapes: list[Any], name: str, incoming: list[Any]) -> list[Any]:
     """Return a gradient for each input. Old torch took any shape that had the right count."""
     extra = results[len(shapes) :]
     if len(results) < len(shapes) or (extra and any(each is not None for each in extra)):
@@ -215,6 +215,9 @@ def _fit(results: list[Any], shapes: list[Any], name: str) -> list[Any]:
     for each, shape in zip(results, shapes, strict=False):
         if shape is None:
             each = None
+        elif each is None:  # which counted as zeros
+            floats = (g for g in incoming if g is not None and g.is_floating_point())
+            each = next((g.new_zeros(shape) for g in floats), None)
         elif isinstance(each, Tensor) and each.shape != shape and each.numel() == shape.numel():
             each = each.reshape(shape)
         fitted.append(each)

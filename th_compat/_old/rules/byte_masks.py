@@ -19,6 +19,7 @@ bools = rule.change(
     between("1.2", "1.2"), "A number beside a bool tensor became a bool.", silent=True
 )
 bits = rule.change(between("1.2", "1.3"), "`mask ^ 1` was a bool tensor.", silent=True)
+places = rule.change(until("1.2"), "`argmax` took the result of a comparison.")
 masks = rule.change(any_release("torch 2.1"), "A ByteTensor would do as a mask.")
 
 
@@ -48,10 +49,15 @@ def bytes_of_truths(today: Today, *arguments: object, **keywords: object) -> Ten
 _NUMBER_BESIDE_BOOLS = argument(0, Kind.BOOL_TENSOR) & argument(1, Kind.NUMBER)
 
 
-@bools.wraps(operations("add mul") + reflected("add mul"), when=_NUMBER_BESIDE_BOOLS)
+@bools.wraps(operations("add mul eq ne") + reflected("add mul"), when=_NUMBER_BESIDE_BOOLS)
 @bits.wraps(operations("bitwise_and bitwise_or bitwise_xor"), when=_NUMBER_BESIDE_BOOLS)
 def with_a_bool(today: Today, mask: Tensor, number: float, **keywords: object) -> Tensor:
     return today(mask, bool(number), **keywords)
+
+
+@places.wraps(new("argmax argmin"), when=argument(0, Kind.BOOL_TENSOR))
+def of_bytes(today: Today, mask: Tensor, *rest: object, **keywords: object) -> Tensor:
+    return today(mask.byte(), *rest, **keywords)
 
 
 def _as_mask(value: object) -> object:

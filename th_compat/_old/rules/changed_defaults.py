@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from th_compat._old.conditions import Kind, argument, at_least, omits, passes
+from th_compat._old.conditions import Kind, argument, at_least, omits, passes, tensor_that
 from th_compat._old.releases import any_release, between, until
 from th_compat._old.rule import Rule, each, functional, new
 from th_compat._old.today import Tensor, Today, torch
 
 rule = Rule(__name__)
 dropout = rule.change(until("0.4"), "`F.dropout` was off unless told otherwise.", silent=True)
+views = rule.change(until("0.4"), "`F.dropout` that was off gave no Parameter.").by_result()
+slices = rule.change(
+    between("1.11", "1.11"), "`dropout2d` of three dimensions dropped whole slices.", silent=True
+)
 rounding = rule.change(until("0.3"), "`round` took halves away from zero.", silent=True)
 pooling = rule.change(
     between("0.3", "0.4.0"), "`F.avg_pool2d` left the padding out of its mean.", silent=True
@@ -25,6 +29,20 @@ samples = rule.change(until("0.4"), "`multinomial` drew one sample unless told o
 @dropout.wraps(functional("dropout dropout2d dropout3d"), when=omits("training", 2))
 def switched_off(today: Today, *arguments: object, **keywords: object) -> Tensor:
     return today(*arguments, **keywords | {"training": False})
+
+
+@views.wraps(functional("dropout"))
+def never_itself(today: Today, input: Tensor, *rest: object, **keywords: object) -> Tensor:
+    """A module would register the result as another of its parameters."""
+    result = today(input, *rest, **keywords)
+    return result.view_as(result) if isinstance(result, torch.nn.Parameter) else result
+
+
+@slices.wraps(
+    functional("dropout2d"), tensor_that(lambda x: x.dim() == 3), used_by="torch.nn.Dropout2d"
+)
+def of_one_image(today: Today, input: Tensor, *rest: object, **keywords: object) -> Tensor:
+    return today(input[None], *rest, **keywords)[0]
 
 
 @rounding.wraps(new("round"), when=argument(0, Kind.FLOAT_TENSOR))

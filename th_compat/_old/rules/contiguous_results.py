@@ -24,6 +24,8 @@ views = rule.change(until("1.13"), "`view` worked on what a layer made of a perm
 in_place = rule.change(until("0.3"), "`contiguous` changed a Variable itself.", silent=True)
 
 _ARITHMETIC = new("add sub mul div") + reflected("add sub mul div")
+# LAPACK's results were in column order then too.
+_LAPACK = "inverse svd qr eig symeig gesv gels solve lstsq potrf potrs potri pstrf trtrs cholesky "
 _VIEWS = (
     "view view_as t transpose permute expand expand_as narrow select squeeze unsqueeze chunk split "
     "unbind unfold detach contiguous from_numpy "
@@ -49,7 +51,10 @@ def _made_contiguous(arguments: tuple[object, ...], result: Tensor) -> Tensor:
 @arithmetic.wraps(_ARITHMETIC)
 @results.wraps(
     EVERY_OPERATION + EVERY_FUNCTIONAL,
-    but=QUERIES + _VIEWS + " ".join(each.rpartition(".")[2] for each in _ARITHMETIC.split()),
+    but=QUERIES
+    + _LAPACK
+    + _VIEWS
+    + " ".join(each.rpartition(".")[2] for each in _ARITHMETIC.split()),
 )
 @results.wraps("torch.nn.Module.__call__")
 @results.wraps("torch.Tensor.__getitem__", when=argument(1, Kind.TENSOR | Kind.LIST))

@@ -48,3 +48,13 @@ def with_its_aliases(today: Today, tensor: Tensor, *rest: object, **keywords: ob
         shapes.note()
         _aliases.follow(followers, leader)
     return tensor
+
+
+@shapes.wraps("torch.Tensor.zero_", when=tensor_that(lambda tensor: tensor.is_sparse))
+def zero_sparse(today: Today, tensor: Tensor) -> Tensor:
+    """Zeroing takes its indices away, as a resize does."""
+    if (source := _aliases.source_of(tensor)) is not None:
+        shapes.note()
+        with torch.no_grad():
+            source.zero_()
+    return today(tensor)

@@ -5,32 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from th_compat._old.conditions import at_least, holds, passes, tensor_that
-from th_compat._old.releases import until
-from th_compat._old.rule import Function, Rule, each
+from th_compat._old.releases import between, until
+from th_compat._old.rule import Change, Function, Rule, each
 from th_compat._old.today import Tensor, Today, torch
 
 rule = Rule(__name__)
 shapeless = rule.change(
     until("0.3"), "An empty tensor had no dimensions, and was false.", silent=True
 )
+flat = rule.change(between("0.4.0", "0.4"), "An empty tensor had the shape `(0,)`.", silent=True)
 skipped = rule.change(until("0.4"), "`cat` passed over empty tensors of any shape.")
 
 _IS_EMPTY = tensor_that(lambda tensor: not tensor.numel())
 
 
-@shapeless.attribute("torch.Tensor.shape")
-def shape(tensor: Tensor) -> torch.Size:
-    return tensor.shape if tensor.numel() else torch.Size()
+def _shaping(change: Change, *sizes: int) -> None:
+    whole = ~at_least(2) & ~passes("dim") & _IS_EMPTY
+    change.wraps(each("torch.Tensor", "shape size"), whole)(lambda today, x: torch.Size(sizes))
+    change.wraps(each("torch.Tensor", "dim ndimension"), whole)(lambda today, x: len(sizes))
+    change.wraps("torch.Tensor.__len__", whole)(lambda today, x: 0)
 
 
-@shapeless.wraps("torch.Tensor.size", when=~at_least(2) & ~passes("dim") & _IS_EMPTY)
-def size(today: Function, tensor: Tensor) -> torch.Size:
-    return torch.Size()
-
-
-@shapeless.wraps(each("torch.Tensor", "dim ndimension __len__"), when=_IS_EMPTY)
-def nothing(today: Function, tensor: Tensor) -> int:
-    return 0
+_shaping(shapeless)
+_shaping(flat, 0)
 
 
 @shapeless.wraps("torch.Tensor.__bool__ torch.Tensor.__nonzero__", when=_IS_EMPTY)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from th_compat._old.conditions import Kind, any_argument, argument, omits
 from th_compat._old.releases import until
 from th_compat._old.rule import Rule
@@ -11,6 +13,13 @@ rule = Rule(__name__)
 ranges = rule.change(until("0.4.0"), "`torch.arange` gave floats.", silent=True)
 integers = rule.change(until("0.4"), "`torch.randint` gave floats.", silent=True)
 full = rule.change(until("1.5"), "`torch.full` gave floats.", silent=True)
+
+doubles = rule.change(
+    until("1.4"), "A list of NumPy's doubles gave a float tensor.", silent=True
+).by_result()
+steps = rule.change(
+    until("0.3"), "`arange` with a fractional step could give one more element.", silent=True
+)
 
 _UNTYPED = omits("dtype") & omits("out")
 
@@ -25,3 +34,25 @@ def of_floats(today: Today, *arguments: object, **keywords: object) -> Tensor:
 @ranges.wraps("torch.arange", when=any_argument(Kind.TENSOR))
 def of_numbers(today: Today, *bounds: object, **keywords: object) -> Tensor:
     return today(*(b.item() if isinstance(b, torch.Tensor) else b for b in bounds), **keywords)
+
+
+def _first_item(values: object) -> object:
+    return _first_item(values[0]) if isinstance(values, list | tuple) and values else values
+
+
+@doubles.wraps(
+    "torch.tensor torch.as_tensor",
+    when=argument(0, Kind.SEQUENCE | Kind.NUMPY_FLOAT) & omits("dtype", 1),
+)
+def of_python_floats(today: Today, data: object, **keywords: object) -> Tensor:
+    """NumPy's double is a subclass of Python's float, and counted as one."""
+    if type(first := _first_item(data)) is not float and isinstance(first, float):
+        doubles.note()
+        keywords["dtype"] = torch.get_default_dtype()
+    return today(data, **keywords)
+
+
+@steps.wraps("torch.arange", when=argument(2, Kind.FRACTION, "step"))
+def by_remainder(today: Today, start: float, end: float, step: float, **keywords: object) -> Tensor:
+    count = int((end - start) / step + bool(math.fmod(end - start, step)))
+    return today(start, start + (count - 0.5) * step, step, **keywords)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from types import MemberDescriptorType, ModuleType
 from typing import Any
 
@@ -17,12 +18,13 @@ instances = rule.change(until("1.4"), "An autograd Function could be called as a
 unchecked = rule.change(
     until("0.4"), "A Function's gradient needed only as many elements as its input."
 ).by_result()
+hooks = rule.change(until("1.1"), "A hook on an instance saw its gradients.", silent=True)
 plain = rule.change(
     until("0.3"), "A Function's `forward` worked on plain tensors.", silent=True
 ).by_result()
 
 _FUNCTION, _NODE = "torch.autograd.Function", "torch.autograd.function.BackwardCFunction"
-_SHAPES = "_th_compat_input_shapes"
+_SHAPES, _HOOKS = "_th_compat_input_shapes", "_th_compat_hooks"
 _patches = library("th_compat._bridge.patches.functions")
 _dirty = library("th_compat._bridge.patches.dirty")
 
@@ -68,6 +70,28 @@ def _tolerant_backward(backward: Function, context: object, *incoming: Tensor | 
     return (*map(_fitted, results, shapes), *results[len(shapes) :])
 
 
+def _calling_hooks(backward: Function, context: object, *incoming: object) -> object:
+    results = backward(context, *incoming)
+    for hook in vars(context).get(_HOOKS, {}).values():
+        hooks.note()
+        results = hook(as_tuple(results), incoming) or results
+    return results
+
+
+@hooks.by_result().extends(f"{_FUNCTION}.__init_subclass__")
+def call_hooks(today: Function, cls: type, **keywords: object) -> None:
+    today(cls, **keywords)
+    wrap_methods(cls, backward=_calling_hooks)
+
+
+@hooks.extends(f"{_FUNCTION}.register_hook")
+def register_hook(today: Function, instance: object, hook: Function) -> object:
+    registered = vars(instance).setdefault(_HOOKS, OrderedDict())
+    handle = torch.utils.hooks.RemovableHandle(registered)
+    registered[handle.id] = hook
+    return handle
+
+
 def _like(model: Tensor, tensor: Tensor) -> Tensor:
     vars(tensor).update(vars(model))
     return tensor
@@ -97,7 +121,8 @@ def _plain_forward(forward: Function, context: Any, *inputs: Any, **keywords: ob
             return forward(context, *inputs)
     given = list(map(_as_plain, inputs))
     originals = {id(new): old for new, old in zip(given, inputs, strict=True)}
-    result = forward(context, *given)
+    with torch.enable_grad():  # Variables that it made had a graph
+        result = forward(context, *given)
     dirty = {id(each): originals.get(id(each), each) for each in context.dirty_tensors or ()}
     results = [dirty.get(id(each), each) for each in as_tuple(result)]
     context.dirty_tensors = tuple(dirty.values())
@@ -109,7 +134,9 @@ def _plain_forward(forward: Function, context: Any, *inputs: Any, **keywords: ob
 
 def _plain_backward(backward: Function, context: Any, *incoming: object) -> object:
     if _is_static(context):
-        return backward(context, *kinds.as_variable(incoming, kinds.present_kind()))
+        given = kinds.as_variable(incoming, kinds.present_kind())
+        with torch.enable_grad():
+            return backward(context, *given)
     # An instance whose method is called by hand has saved nothing.
     if isinstance(getattr(type(context), "saved_tensors", None), MemberDescriptorType):
         context.saved_tensors = tuple(map(_as_plain, context.saved_tensors))

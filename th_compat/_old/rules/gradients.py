@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterable
+from types import SimpleNamespace
 
-from th_compat._old.conditions import Kind, argument, at_least, passes, tensor_that
+from th_compat._old.conditions import Kind, argument, at_least, holds, passes, tensor_that
 from th_compat._old.releases import any_release, until
-from th_compat._old.rule import Function, Rule, new
+from th_compat._old.rule import Function, Rule, each, new
 from th_compat._old.today import Tensor, Today, torch
-from th_compat._old.torch_then import kinds
+from th_compat._old.torch_then import integer_gradients, kinds
+from th_compat._old.torch_then.integer_gradients import float_copy
 
 rule = Rule(__name__)
 graphs = rule.change(
     until("0.3"),
-    "A gradient was a Variable, and passing one to `backward` kept the graph.",
+    "A gradient was a Variable, and passing one to `backward` built a graph.",
     silent=True,
 ).by_result()
 keywords = rule.change(until("0.4"), "`backward` took `retain_variables` and `grad_variables`.")
 seeds = rule.change(
     until("1.2"), "A gradient needed only as many elements as its output."
 ).by_result()
-pieces = rule.change(until("1.8"), "Chunks and rows could be changed in place under autograd.")
-versions = rule.change(
-    until("1.1"), "Autograd did not notice a write to the tensor of a Variable."
-).by_result()
+flat = rule.change(until("0.3"), "A comparison of Variables had a gradient of 0.").by_result()
+counting = rule.change(until("1.13"), "`norm(0)` had a gradient of 0.").by_result()
 detaching = rule.change(until("0.4"), "A view could be detached in place.")
 clipping = rule.change(until("1.4"), "`clip_grad_norm_` gave a Python number.", silent=True)
 zeroing = rule.change(any_release("torch 1.9"), "`gradcheck` had `zero_gradients`.")
@@ -34,6 +35,8 @@ _RENAMED = {
     "grad_variables": "grad_tensors",
     "variables": "tensors",
 }
+
+_latest = SimpleNamespace(has_graph=False)  # of the backward passes
 
 zeroing.alias("torch.autograd.gradcheck", __name__, "zero_gradients")
 
@@ -49,16 +52,32 @@ def grad(today: Callable[[Tensor], Tensor | None], tensor: Tensor) -> Tensor | N
     return found if found is None or kinds.kind_of(found) else kinds.mark(found, kinds.VOLATILE)
 
 
-def _asks_for_graph(gradients: Tensor | Iterable[Tensor] | None) -> bool:
+@graphs.wraps("torch.nn.Module.zero_grad torch.optim.Optimizer.zero_grad")
+def zero_grad(today: Function, owner: torch.nn.Module | torch.optim.Optimizer) -> None:
+    """One that had a graph was replaced, and not overwritten."""
+    is_module = isinstance(owner, torch.nn.Module)
+    groups = [owner.parameters()] if is_module else [each["params"] for each in owner.param_groups]  # type: ignore[union-attr]
+    for parameter in (parameter for group in groups for parameter in group):
+        if parameter.grad is not None and (_latest.has_graph or parameter.grad.requires_grad):
+            parameter.grad = torch.zeros_like(parameter.grad)
+    today(owner)
+
+
+def _asks_for_graph(gradients: Tensor | Iterable[Tensor] | None = None) -> bool:
     given = () if gradients is None else _listed(gradients)
     return any(kinds.highest_kind([each]) == kinds.VARIABLE for each in given)
 
 
-@graphs.wraps(_BACKWARD, when=argument(1, Kind.TENSOR | Kind.SEQUENCE) & ~at_least(3))
-def backward(today: Function, outputs: object, gradients: Tensor, **named: object) -> None:
-    is_chosen = named.keys() & {"retain_graph", "retain_variables", "create_graph"}
-    asked = {} if is_chosen else {"retain_graph": _asks_for_graph(gradients)}
-    today(outputs, gradients, **named, **asked)
+@graphs.wraps(_BACKWARD, when=~at_least(4))
+def backward(today: Function, outputs: object, *rest: Tensor, **named: object) -> None:
+    _latest.has_graph = named.pop("create_graph", _asks_for_graph(*rest[:1]))
+    if not _latest.has_graph:
+        today(outputs, *rest, **named)
+        return
+    graphs.note()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Using backward.. with create_graph")
+        today(outputs, *rest, create_graph=True, **named)
 
 
 @graphs.wraps("torch.autograd.grad")
@@ -122,24 +141,35 @@ def seed_and_collect(
     return tuple(each if each is None or each.is_sparse else each.contiguous() for each in results)
 
 
-@pieces.by_result().wraps(
-    new("split chunk unbind") + "torch.Tensor.__iter__",
-    when=tensor_that(lambda tensor: tensor.requires_grad and torch.is_grad_enabled()),
+def _with_zero_gradient(value: Tensor, *operands: object) -> Tensor:
+    learning = (each for each in operands if isinstance(each, torch.Tensor) and each.requires_grad)
+    return sum((each.reshape(-1)[:0].sum().to(value.dtype) for each in learning), value)
+
+
+@flat.wraps(new("eq ne lt le gt ge"), when=argument(0, Kind.FLOAT_TENSOR))
+def compare(today: Today, *operands: object, **named: object) -> Tensor:
+    mask = today(*operands, **named)
+    if torch.is_grad_enabled() and any(getattr(each, "requires_grad", False) for each in operands):
+        integer_gradients.stand_in(mask, _with_zero_gradient(mask.double(), *operands))
+    return mask
+
+
+@flat.wraps(
+    each("torch.Tensor", "float double type type_as"),
+    when=argument(0, Kind.BYTE_TENSOR) & tensor_that(lambda x: float_copy(x) is not None),
 )
-def ordinary_views(
-    today: Callable[..., Iterable[Tensor]], *arguments: object, **named: object
-) -> object:
-    """Today, autograd marks views that were made together, and refuses a write to them."""
-    parts, autograd = today(*arguments, **named), torch._C._autograd
-    views = tuple(part[...] if part._is_view() else part for part in parts)
-    for view in filter(torch.Tensor._is_view, views):
-        autograd._set_creation_meta(view, autograd.CreationMeta.DEFAULT)
-    return iter(views) if isinstance(parts, Iterator) else views
+def convert(today: Today, mask: Tensor, *rest: object, **named: object) -> Tensor:
+    result = today(mask, *rest, **named)
+    is_float = isinstance(result, torch.Tensor) and result.is_floating_point()
+    return _with_zero_gradient(result, float_copy(mask)) if is_float else result
 
 
-@versions.wraps("torch.autograd.variable.VariableMeta.__call__", when=argument(1, Kind.TENSOR))
-def of_its_data(today: Today, cls: type, source: Tensor, *rest: object, **named: object) -> Tensor:
-    return today(cls, source.data, *rest, **named)
+@counting.wraps(
+    new("norm"),
+    when=argument(1, Kind.NUMBER, "p") & holds(lambda x, p, *_, **__: p == 0 and x.requires_grad),
+)
+def count_nonzeros(today: Today, input: Tensor, *rest: object, **named: object) -> Tensor:
+    return _with_zero_gradient(today(input.detach(), *rest, **named), input)
 
 
 @detaching.wraps(
@@ -156,7 +186,7 @@ def as_number(today: Today, *arguments: object, **named: object) -> float:
 
 def zero_gradients(values: Tensor | Iterable[Tensor]) -> None:
     if not isinstance(values, torch.Tensor):
-        for each in values:
-            zero_gradients(each)
+        for value in values:
+            zero_gradients(value)
     elif values.grad is not None:
         values.grad.detach_().zero_()

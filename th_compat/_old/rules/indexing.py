@@ -11,6 +11,7 @@ rule = Rule(__name__)
 arrays = rule.change(
     until("1.0"), "An array of bytes held positions, and was no mask.", silent=True
 )
+types = rule.change(until("1.2"), "An assigned number of another type was converted.")
 overlaps = rule.change(until("1.2"), "`x[:-1] = x[1:]` moved a stretch of memory along itself.")
 sources = rule.change(until("1.4"), "`scatter` took a tensor without dimensions for a number.")
 
@@ -27,6 +28,14 @@ def by_position(today: Function, tensor: Tensor, key: object, *value: object) ->
     return today(
         tensor, tuple(map(_positions, key)) if type(key) is tuple else _positions(key), *value
     )
+
+
+@types.wraps(
+    "torch.Tensor.__setitem__",
+    when=argument(2, Kind.TENSOR) & holds(lambda x, key, value: x.dtype != value.dtype),
+)
+def converted(today: Function, tensor: Tensor, key: object, value: Tensor) -> None:
+    today(tensor, key, value.to(tensor.dtype))
 
 
 def _apart(target: Tensor, source: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from th_compat._old.conditions import Kind, any_argument, argument, omits, passes
+from th_compat._old.conditions import Kind, any_argument, argument, at_least, holds, omits, passes
 from th_compat._old.releases import until
 from th_compat._old.rule import Change, Function, Rule, in_place, new, operations, reflected
 from th_compat._old.today import Tensor, Today, np, torch
@@ -27,6 +27,9 @@ remainders = rule.change(
 bounds = rule.change(
     until("1.11"), "`clamp` cut its bounds for an integer tensor.", silent=True
 ).by_result()
+products = rule.change(until("1.5"), "`addcdiv` took integer tensors.")
+shifts = rule.change(until("1.11"), "`<<` and `>>` took float tensors.")
+ranges = rule.change(until("1.5"), "`random_` on bytes took a negative bound.")
 flooring = rule.change(until("1.12"), "`//` on tensors rounded toward zero.", silent=True)
 sums = rule.change(
     until("0.3"), "Sums of integers kept their type, and so overflowed.", silent=True
@@ -108,3 +111,28 @@ def keep_type(today: Function, input: Tensor, *rest: object, **keywords: object)
     result = today(input, *rest, **keywords)
     is_total = not rest and not keywords and not kinds.kind_of(input)
     return result.to(input.dtype) if isinstance(result, torch.Tensor) and not is_total else result
+
+
+@products.wraps(new("addcdiv"), when=argument(1, Kind.INTEGER_TENSOR) & ~at_least(4))
+def add_quotient(
+    today: Today, input: Tensor, top: Tensor, bottom: Tensor, value: int = 1
+) -> Tensor:
+    return input + torch.div(top * int(value), bottom, rounding_mode="trunc")
+
+
+@shifts.wraps("torch.Tensor.__lshift__", when=argument(0, Kind.FLOAT_TENSOR))
+def doubled(today: Today, tensor: Tensor, count: Tensor) -> Tensor:
+    return tensor * 2.0**count
+
+
+@shifts.wraps("torch.Tensor.__rshift__", when=argument(0, Kind.FLOAT_TENSOR))
+def halved(today: Today, tensor: Tensor, count: Tensor) -> Tensor:
+    return tensor / 2.0**count
+
+
+@ranges.wraps(
+    "torch.Tensor.random_",
+    when=argument(0, Kind.BYTE_TENSOR) & at_least(3) & holds(lambda x, low, *_, **__: low < 0),
+)
+def wrapping(today: Today, tensor: Tensor, *bounds: int, **keywords: object) -> Tensor:
+    return tensor.copy_(today(tensor.long(), *bounds, **keywords))

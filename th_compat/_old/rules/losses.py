@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from th_compat._old.conditions import holds
-from th_compat._old.releases import until
+from th_compat._old.releases import between, until
 from th_compat._old.rule import Function, Rule, functional, layers
 from th_compat._old.today import Tensor, Today, nn, torch
 
@@ -17,6 +17,9 @@ counts = rule.change(
 flags = rule.change(
     until("0.4", "torch 0.4.1"), "A loss had `size_average` and `reduce`."
 ).by_result()
+means = rule.change(
+    between("0.4", "0.4"), "A loss's `reduction` read `elementwise_mean`.", silent=True
+)
 logarithms = rule.change(until("1.4"), "BCE of a certain mistake was 27.6, not 100.", silent=True)
 shapes = rule.change(until("1.6"), "BCE took a target of another shape.").by_result()
 targets = rule.change(until("1.13", "torch 2.1"), "BCE took targets outside 0 to 1.").by_result()
@@ -84,6 +87,11 @@ def size_average(loss: nn.L1Loss) -> object:
 @flags.attribute(f"{_LOSS}.reduce")
 def reduce(loss: nn.L1Loss) -> object:
     return vars(loss).get("reduce", loss.reduction != "none")
+
+
+@means.attribute(f"{_LOSS}.reduction")
+def reduction(loss: nn.L1Loss) -> str:
+    return "elementwise_mean" if loss.reduction == "mean" else loss.reduction
 
 
 @flags.extends(

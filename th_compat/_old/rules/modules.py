@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from th_compat._old.conditions import Kind, argument, holds, omits, passes
@@ -19,6 +20,11 @@ checks = rule.change(until("1.7"), "Distributions checked no arguments or sample
 saved = rule.change(
     any_release("torch 1.4"), "A saved recurrent layer had no flat list of weights."
 )
+
+keys = rule.change(until("1.6"), "ModuleDict sorted the keys of a plain dict.", silent=True)
+pixels = rule.change(until("1.4"), "InstanceNorm trained on a single pixel.")
+groups = rule.change(until("1.11"), "GroupNorm could be built with groups that do not fit.")
+results = rule.change(until("1.0"), "`load_state_dict` gave None.", silent=True).by_result()
 
 _DISTRIBUTION = "torch.distributions.Distribution"
 
@@ -66,3 +72,39 @@ def with_flat_weights(today: Function, layer: nn.RNNBase, state: dict[str, Any])
     names = [name for group in state["_all_weights"] for name in group]
     weights = [state["_parameters"].get(name) for name in names]
     today(layer, {**state, "_flat_weights_names": names, "_flat_weights": weights})
+
+
+@keys.wraps(
+    "torch.nn.ModuleDict.update", holds(lambda _, modules: type(modules) is dict), through="torch"
+)
+def in_sorted_order(today: Function, owner: nn.Module, modules: dict[str, nn.Module]) -> None:
+    today(owner, sorted(modules.items()))
+
+
+_IS_ONE_PIXEL = holds(lambda *given, **named: given[-1].dim() > 2 and given[-1][0, 0].numel() == 1)
+
+
+@pixels.wraps(
+    "torch.nn.modules.instancenorm._InstanceNorm._apply_instance_norm",
+    _IS_ONE_PIXEL,
+    through="torch",
+)
+def of_one_pixel(today: Callable[..., Tensor], layer: nn.Module, input: Tensor) -> Tensor:
+    """Two equal pixels have the same mean and variance."""
+    return today(layer, input.expand(*input.shape[:-1], 2))[..., :1]
+
+
+@groups.wraps(
+    "torch.nn.GroupNorm.__init__",
+    when=holds(lambda _, num_groups, num_channels, *rest, **named: num_channels % num_groups),
+)
+def any_groups(
+    today: Function, layer: nn.GroupNorm, num_groups: int, *rest: object, **named: object
+) -> None:
+    today(layer, 1, *rest, **named)
+    layer.num_groups = num_groups
+
+
+@results.wraps("torch.nn.Module.load_state_dict")
+def nothing(today: Function, *arguments: object, **keywords: object) -> None:
+    today(*arguments, **keywords)

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 
-from th_compat._old.conditions import omits, passes
-from th_compat._old.releases import any_release, until
+from th_compat._old.conditions import holds, omits, passes
+from th_compat._old.releases import any_release, between, until
 from th_compat._old.rule import Function, Rule, each
 from th_compat._old.today import torch
 
 rule = Rule(__name__)
 epsilon = rule.change(until("1.2"), "Adam added `eps` before its bias correction.", silent=True)
 unseen = rule.change(until("1.4"), "A `step` could come between two backward passes.").by_result()
+decay = rule.change(until("1.4"), "SGD added its weight decay into `.grad`.", silent=True)
+adams_decay = rule.change(
+    between("1.0", "1.4"), "Adam added its weight decay into `.grad`.", silent=True
+)
+tolerance = rule.change(until("1.2"), "LBFGS stopped at a gradient of 1e-5.", silent=True)
+wrappers = rule.change(until("1.13", "torch 2.1"), "A subclass of Optimizer could skip `__init__`.")
 counts = rule.change(until("1.11"), "An optimizer counted its steps in an int.").by_result()
 zeros = rule.change(until("1.13"), "`zero_grad` left zeros, and not None.", silent=True)
 betas = rule.change(any_release("torch 2.13"), "Adam took an int among its `betas`.").by_result()
@@ -84,3 +90,50 @@ def as_floats(
 
     named = {name: floats(keywords[name]) for name in keywords.keys() & {"betas"}}
     today(*arguments[:3], *map(floats, arguments[3:4]), *arguments[4:], **keywords | named)
+
+
+def _decays(optimizer: torch.optim.Optimizer, *rest: Closure, **named: Closure) -> bool:
+    groups = optimizer.param_groups
+    is_plain = not any(
+        each.get("maximize") or each.get("decoupled_weight_decay") for each in groups
+    )
+    return is_plain and any(each["weight_decay"] for each in groups)
+
+
+@decay.extends("torch.optim.SGD.step", when=holds(_decays))
+@adams_decay.extends("torch.optim.Adam.step", when=holds(_decays))
+def into_the_gradient(
+    today: Function, optimizer: torch.optim.Optimizer, closure: Closure = None
+) -> object:
+    with torch.enable_grad():
+        loss = closure and closure()
+    groups = optimizer.param_groups
+    with torch.no_grad():
+        for group in groups:
+            for parameter in group["params"] if group["weight_decay"] else ():
+                if parameter.grad is not None:
+                    parameter.grad.data.add_(parameter, alpha=group["weight_decay"])
+    optimizer.param_groups = [group | {"weight_decay": 0} for group in groups]
+    try:
+        today(optimizer)
+    finally:
+        optimizer.param_groups = groups
+    return loss
+
+
+@tolerance.extends("torch.optim.LBFGS.__init__", when=omits("tolerance_grad", 5))
+def looser(today: Function, *arguments: object, **keywords: object) -> None:
+    today(*arguments, tolerance_grad=1e-5, **keywords)
+
+
+@wrappers.wraps(
+    each("torch.optim.Optimizer", "state_dict load_state_dict zero_grad"),
+    when=holds(lambda optimizer, *_, **__: "_optimizer_step_pre_hooks" not in vars(optimizer)),
+)
+def with_hooks(today: Function, optimizer: object, *rest: object, **keywords: object) -> object:
+    for event in ("step", "state_dict", "load_state_dict"):
+        for when in ("pre", "post"):
+            vars(optimizer).setdefault(f"_optimizer_{event}_{when}_hooks", OrderedDict())
+    if not hasattr(optimizer, "defaults"):
+        vars(optimizer)["defaults"] = {}
+    return today(optimizer, *rest, **keywords)

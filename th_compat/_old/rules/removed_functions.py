@@ -5,8 +5,17 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable
 
-from th_compat._old.conditions import Kind, any_argument, argument, at_least, holds, omits, passes
-from th_compat._old.releases import any_release, until
+from th_compat._old.conditions import (
+    Kind,
+    any_argument,
+    argument,
+    at_least,
+    holds,
+    omits,
+    passes,
+    tensor_that,
+)
+from th_compat._old.releases import any_release, between, until
 from th_compat._old.rule import Function, Rule, each, new, operations
 from th_compat._old.scope import as_program
 from th_compat._old.today import Tensor, Today, nn, torch
@@ -14,12 +23,21 @@ from th_compat._old.torch_then.results import EVERY_OPERATION, QUERIES
 
 rule = Rule(__name__)
 solvers = rule.change(
-    any_release("torch 1.2 to 2.0"), "`gesv`, `potrf`, `symeig` and their kin existed."
+    until("1.13", "torch 1.2 to 2.16"), "`gesv`, `solve`, `symeig`, `qr` and their kin existed."
 )
 transforms = rule.change(
     until("1.7"), "`fft`, `ifft`, `rfft` and `irfft` were functions on real pairs."
 )
-spectra = rule.change(until("1.13"), "`stft` gave real pairs.")
+spectra = rule.change(until("1.13"), "`stft` gave real pairs, and `istft` took them.")
+pairs = rule.change(until("0.3"), "`orgqr` and `ormqr` gave a pair.", silent=True)
+stars = rule.change(
+    until("1.13"), "`from torch import *` left `bool`, `float` and `int` alone."
+).by_result()
+rule.change(
+    between("1.3", "1.13", "torch 2.13"),
+    "Dimensions could have names.",
+    advice="Use the dimensions' numbers.",
+).refuses(each("torch.Tensor", "refine_names align_to align_as rename rename_"))
 names = rule.change(
     any_release("torch 0.4 to 2.0"), "`masked_copy`, `NLLLoss2d` and other names existed."
 )
@@ -30,16 +48,38 @@ outputs = rule.change(until("0.3"), "Methods took `out=`, and it was resized wit
 spellings = rule.change(until("1.4"), "Arguments had other names and places, as in `add(x, 2, y)`.")
 sequences = rule.change(until("0.4"), "`cat` and `stack` took any sequence, a tensor too.")
 
-_SOLVERS = "gesv gels potrf potrs potri trtrs btrifact btrifact_with_info btrisolve symeig eig"
-_ALGEBRA = ".torch_then.linear_algebra"
+_SOLVERS = (
+    "gesv gels potrf potrs potri trtrs btrifact btrifact_with_info btrisolve symeig eig pstrf "
+    "solve lstsq matrix_rank qr cholesky"
+)
+_ALGEBRA, _LEFTOVERS = ".torch_then.linear_algebra", ".torch_then.leftovers"
 _FIRST_KEYWORDS = ("input", "tensor", "tensors", "seq", "sequence", "mat", "tensor1")
-_RENAMED = {"means": "mean", "device_id": "device", "split_size": "split_size_or_sections"}
+_RENAMED = {
+    "means": "mean", "device_id": "device", "split_size": "split_size_or_sections",
+    "with_replacement": "replacement", "diagonal_idx": "diagonal", "embedding_matrix": "weight",
+}  # fmt: skip
 
 for _owner in ("torch", "torch.Tensor"):
     solvers.alias(_owner, _ALGEBRA, _SOLVERS)
-    transforms.alias(_owner, _ALGEBRA, "fft ifft rfft irfft")
+    transforms.alias(_owner, _ALGEBRA, "ifft rfft irfft")
+transforms.alias("torch", _ALGEBRA, "fft=fft_module")
+transforms.alias("torch.Tensor", _ALGEBRA, "fft")
 solvers.alias("torch", _ALGEBRA, "btriunpack")
-names.alias("torch.Tensor", __name__, "masked_copy masked_copy_")
+names.alias("torch.Tensor", __name__, "masked_copy masked_copy_ ones_like zeros_like")
+names.alias(
+    "torch",
+    "torch",
+    "set_deterministic=use_deterministic_algorithms "
+    "is_deterministic=are_deterministic_algorithms_enabled",
+)
+names.alias("torch.hub", "torch.hub", "_download_url_to_file=download_url_to_file")
+names.alias("torch.nn.modules.linear", _LEFTOVERS, "_LinearWithBias")
+names.alias("torch.nn.modules.module", "builtins", "ModuleAttributeError=AttributeError")
+names.alias("torch.nn.functional", _LEFTOVERS, "_pointwise_loss")
+names.alias("torch.testing", _LEFTOVERS, "make_non_contiguous get_all_dtypes")
+names.alias("torch.testing", "torch", "rand randn rand_like randn_like")
+names.alias("torch.autograd._functions", "torch.autograd.function", "InplaceFunction")
+names.alias_modules({"torch.nn._VF": "torch._VF"})
 names.alias("torch.nn", "torch.nn", "NLLLoss2d=NLLLoss")
 names.alias("torch.nn.Module", __name__, "_all_buffers")
 names.alias("torch.nn.modules.loss", __name__, "_assert_no_grad")
@@ -57,6 +97,14 @@ def masked_copy_(tensor: Tensor, mask: Tensor, source: Tensor) -> object:
 
 def masked_copy(tensor: Tensor, mask: Tensor, source: Tensor) -> object:
     return as_program(getattr, tensor, "masked_scatter")(mask, source)
+
+
+def ones_like(tensor: Tensor) -> Tensor:
+    return torch.ones_like(tensor)
+
+
+def zeros_like(tensor: Tensor) -> Tensor:
+    return torch.zeros_like(tensor)
 
 
 def _all_buffers(module: nn.Module) -> Iterable[Tensor]:
@@ -84,6 +132,27 @@ def real_pairs(today: Today, *arguments: object, **keywords: object) -> Tensor:
     return torch.view_as_real(today(*arguments, **keywords | {"return_complex": True}))
 
 
+@spectra.wraps(new("istft"), when=tensor_that(lambda tensor: not tensor.is_complex()))
+def of_real_pairs(today: Today, input: Tensor, *rest: object, **keywords: object) -> Tensor:
+    return today(torch.view_as_complex(input.contiguous()), *rest, **keywords)
+
+
+@pairs.wraps(new("orgqr ormqr"))
+def with_reflectors(today: Today, input: Tensor, *rest: object, **keywords: object) -> object:
+    return today(input, *rest, **keywords), input.clone()
+
+
+@stars.attribute("torch.__all__")
+def without_builtins(today: list[str]) -> list[str]:
+    return [name for name in today if name not in ("bool", "float", "int", "complex")]
+
+
+@spellings.wraps("torch.distributions.Normal.__init__", when=passes("mean", "std"))
+def normal(today: Function, *arguments: object, **keywords: object) -> None:
+    today(*arguments, **{{"mean": "loc", "std": "scale"}.get(k, k): v for k, v in keywords.items()})
+
+
+@solvers.wraps(each("torch", _SOLVERS), when=~omits("out"))
 @outputs.wraps(
     EVERY_OPERATION, when=~omits("out") & argument(0, Kind.TENSOR | Kind.SEQUENCE), but=QUERIES
 )
@@ -106,7 +175,11 @@ def first_by_position(today: Function, **keywords: object) -> object:
     return today(keywords.pop(name), **keywords)
 
 
-@spellings.wraps(each("torch", "normal split Tensor.cuda nn.Module.cuda"), when=passes(*_RENAMED))
+@spellings.wraps(
+    each("torch", "normal split Tensor.cuda nn.Module.cuda nn.functional.embedding")
+    + new("multinomial diag tril triu"),
+    when=passes(*_RENAMED),
+)
 def renamed(today: Function, *arguments: object, **keywords: object) -> object:
     return today(*arguments, **{_RENAMED.get(name, name): each for name, each in keywords.items()})
 

@@ -16,13 +16,16 @@ operands = rule.change(
     "Tensors that did not broadcast were paired element by element, if they had as many.",
 ).by_result()
 masks = rule.change(until("0.3"), "A mask chose elements, and never rows.", silent=True).by_result()
+always = rule.change(
+    until("0.1"), "Nothing broadcast, so a column and a row were paired.", silent=True
+).by_result()
 vectors = rule.change(until("0.3"), "`dot` took tensors of any shape.")
 
-POINTWISE = (
+_POINTWISE = (
     "add sub mul div pow fmod remainder bitwise_and bitwise_or bitwise_xor eq ne lt le gt ge atan2 "
     "lerp addcmul addcdiv "
 )
-SOME_TENSORS = argument(0, Kind.TENSOR) & (
+_SOME_TENSORS = argument(0, Kind.TENSOR) & (
     argument(1, Kind.TENSOR, "other", "exponent", "tensor1", "mask") | argument(2, Kind.TENSOR)
 )
 _MASK = argument(1, Kind.BYTE_TENSOR | Kind.BOOL_TENSOR)
@@ -61,10 +64,15 @@ def pairing(fits: Callable[[torch.Size, torch.Size], bool]) -> Function:
 
 
 operands.wraps(
-    new(POINTWISE + "max min dist") + operations("masked_fill masked_scatter masked_select"),
-    when=SOME_TENSORS,
+    new(_POINTWISE + "max min dist") + operations("masked_fill masked_scatter masked_select"),
+    when=_SOME_TENSORS,
 )(pairing(broadcast))
-operands.wraps(in_place(POINTWISE + "copy"), when=SOME_TENSORS)(pairing(expands))
+operands.wraps(in_place(_POINTWISE + "copy bernoulli"), when=_SOME_TENSORS)(pairing(expands))
+
+
+always.wraps(operations(_POINTWISE + "max min dist masked_fill"), when=_SOME_TENSORS)(
+    pairing(lambda left, right: left == right)
+)
 
 
 @operands.wraps("torch.Tensor.__setitem__", when=argument(2, Kind.TENSOR) & ~_MASK)

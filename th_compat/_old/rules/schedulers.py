@@ -7,14 +7,24 @@ import math
 import warnings
 from typing import Any
 
-from th_compat._old.conditions import at_least, passes
-from th_compat._old.releases import any_release, until
+from th_compat._old.conditions import at_least, holds, passes
+from th_compat._old.releases import any_release, between, until
 from th_compat._old.rule import Function, Rule, each
 
 rule = Rule(__name__)
 order = rule.change(until("1.0"), "A scheduler's first `step` gave epoch 0.", silent=True)
 formulas = rule.change(
     until("1.0").again("1.2", "1.3"), "Each rate was computed from the initial one.", silent=True
+)
+same_epoch = rule.change(
+    between("1.1", "1.3"), "`last_epoch=n` resumed at epoch n, and not after it.", silent=True
+)
+chained = rule.change(
+    between("1.1", "1.1"), "`step(epoch)` went on from the present rate.", silent=True
+)
+cosine = rule.change(until("1.11"), "A resumed cosine went on from the present rate.", silent=True)
+resuming = rule.change(
+    until("1.13", "torch 2.8"), "Resuming moved the rate one step on.", silent=True
 )
 plateau = rule.change(
     until("1.6"), "ReduceLROnPlateau's fifth argument was `verbose`.", silent=True
@@ -34,7 +44,7 @@ _FORMULAS = {
     ),
 }
 
-base.alias(_MODULE, _MODULE, "_LRScheduler=LRScheduler")
+base.alias(_MODULE, ".torch_then.schedulers", "_LRScheduler")
 
 
 def _milestones(scheduler: Any) -> list[int]:
@@ -64,6 +74,36 @@ for _name, _formula in _FORMULAS.items():
     )
 
 
+_RESUMES = holds(lambda scheduler: scheduler.last_epoch != -1)
+
+
+@same_epoch.extends(f"{_MODULE}.LRScheduler._initial_step", when=_RESUMES)
+def once_more(today: Function, scheduler: Any) -> None:
+    scheduler.last_epoch -= 1
+    today(scheduler)
+
+
+@chained.extends(each(_MODULE, " ".join(f"{name}._get_closed_form_lr" for name in _FORMULAS)))
+def from_the_present(today: Function, scheduler: Any) -> object:
+    return (
+        scheduler.get_lr()
+        if scheduler.last_epoch
+        else [g["lr"] for g in scheduler.optimizer.param_groups]
+    )
+
+
+@cosine.extends(f"{_MODULE}.CosineAnnealingLR._initial_step", when=_RESUMES)
+def as_a_later_step(today: Function, scheduler: Any) -> None:
+    scheduler._step_count = 2
+    scheduler.step()
+
+
+@resuming.extends(f"{_MODULE}.LRScheduler._initial_step", when=_RESUMES)
+def as_an_ordinary_step(today: Function, scheduler: Any) -> None:
+    scheduler._step_count = 0
+    scheduler.step()
+
+
 @plateau.extends(f"{_MODULE}.ReduceLROnPlateau.__init__", when=at_least(6))
 def verbose_fifth(today: Function, *arguments: object, **keywords: object) -> None:
     today(*arguments[:5], *arguments[6:], verbose=arguments[5], **keywords)
@@ -75,6 +115,17 @@ def keep_verbose(
 ) -> None:
     scheduler.verbose = verbose
     today(scheduler, *rest, **named)
+
+
+def _ends_in_verbose(scheduler: object, *given: object, **named: object) -> bool:
+    return (
+        type(given[-1]) is bool and type(given[-2]) is int and not hasattr(scheduler, "_reduce_lr")
+    )
+
+
+@verbose.extends(f"{_MODULE}.LRScheduler.__init__", when=at_least(4) & holds(_ends_in_verbose))
+def after_last_epoch(today: Function, scheduler: Any, *arguments: object) -> None:
+    keep_verbose(today, scheduler, *arguments[:-1], verbose=arguments[-1])
 
 
 @verbose.by_result().extends(f"{_MODULE}.ReduceLROnPlateau._reduce_lr")

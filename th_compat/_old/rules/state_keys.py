@@ -16,6 +16,10 @@ statistics = rule.change(
     until("0.3"), "InstanceNorm kept running statistics, but did not use them."
 )
 
+modes = rule.change(
+    until("0.1"), "InstanceNorm used its running statistics in eval mode.", silent=True
+)
+
 _INSTANCE_NORM = "torch.nn.modules.instancenorm._InstanceNorm"
 
 
@@ -71,3 +75,9 @@ def of_the_input(today: Today, layer: nn.InstanceNorm1d, input: Tensor) -> Tenso
     return F.instance_norm(
         input, *kept, not layer.use_running_stats, layer.momentum or 0, layer.eps
     )
+
+
+@modes.extends(f"{_INSTANCE_NORM}.train")
+def follow_the_mode(today: Function, layer: nn.InstanceNorm1d, mode: bool = True) -> object:
+    vars(layer)["use_running_stats"] = not mode
+    return today(layer, bool(mode))

@@ -27,6 +27,10 @@ def require(tensor: Tensor, requires_grad: bool = True) -> Tensor:
     return tensor
 
 
+def stand_in(tensor: Tensor, copy: Tensor) -> None:
+    vars(tensor)[_COPY] = copy
+
+
 def in_graph(tensor: Tensor) -> Tensor:
     return tensor if (copy := float_copy(tensor)) is None else copy
 
@@ -59,6 +63,6 @@ def apply(function: Any, inputs: tuple[Tensor, ...]) -> object:
     outputs = []
     for each, copy in zip(result if isinstance(result, tuple) else [result], copies, strict=True):
         if _is_integer(each):
-            vars(each)[_COPY] = copy
+            stand_in(each, copy)
         outputs.append(each if _is_integer(each) else copy)
     return tuple(outputs) if isinstance(result, tuple) else outputs[0]

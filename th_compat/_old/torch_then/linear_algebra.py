@@ -2,26 +2,76 @@
 
 from __future__ import annotations
 
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, linalg
 
 
-def gesv(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
+class Solution(NamedTuple):
+    solution: Tensor
+    LU: Tensor
+
+
+class LeastSquares(NamedTuple):
+    solution: Tensor
+    QR: Tensor
+
+
+class Eigen(NamedTuple):
+    eigenvalues: Tensor
+    eigenvectors: Tensor
+
+
+def _by_columns(matrix: Tensor) -> Tensor:
+    return matrix.mT.contiguous().mT
+
+
+def solve(input: Tensor, A: Tensor) -> Solution:
     factors, pivots = linalg.lu_factor(A)
-    return linalg.lu_solve(factors, pivots, _as_columns(B)), factors
+    return Solution(linalg.lu_solve(factors, pivots, _as_columns(input)), factors)
 
 
-def gels(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
+def lstsq(input: Tensor, A: Tensor) -> LeastSquares:
     """Below the solution came rows whose squares add up to the residual."""
-    right, (rows, columns) = _as_columns(B), A.shape
+    right, (rows, columns) = _as_columns(input), A.shape
     if rows < columns:
-        return linalg.pinv(A) @ right, torch.geqrf(A.t())[0].t()
-    factors, scales = torch.geqrf(A)
-    rotated = torch.ormqr(factors, scales, right, transpose=True)
+        return LeastSquares(_by_columns(linalg.pinv(A) @ right), torch.geqrf(A.t())[0].t())
+    factors, scales = torch.geqrf(A.detach())
+    rotated = torch.ormqr(factors, scales, right.detach(), transpose=True)
     solution = linalg.solve_triangular(factors[:columns], rotated[:columns], upper=True)
-    return torch.cat([solution, rotated[columns:]]), factors
+    return LeastSquares(_by_columns(torch.cat([solution, rotated[columns:]])), factors)
+
+
+gesv, gels = solve, lstsq
+
+
+def qr(input: Tensor, some: bool = True) -> Any:
+    return linalg.qr(input, "reduced" if some else "complete")
+
+
+def matrix_rank(input: Tensor, tol: float | None = None, symmetric: bool = False) -> Any:
+    return linalg.matrix_rank(input, atol=tol, hermitian=symmetric)
+
+
+def cholesky(input: Tensor, upper: bool = False) -> Any:
+    return potrf(input, upper)
+
+
+def pstrf(a: Tensor, upper: bool = True, tol: float = -1) -> tuple[Tensor, Tensor]:
+    """Cholesky's factor of a semidefinite matrix, with the largest pivot first at each step."""
+    rest, order = a.clone(), torch.arange(len(a), dtype=torch.int32, device=a.device)
+    least = tol if tol >= 0 else len(a) * torch.finfo(a.dtype).eps * float(a.diagonal().max())
+    for step in range(len(a)):
+        pair = [step, step + int(rest.diagonal()[step:].argmax())]
+        rest[pair], order[pair] = rest[pair[::-1]], order[pair[::-1]]
+        rest[:, pair] = rest[:, pair[::-1]]
+        if rest[step, step] <= least:
+            raise RuntimeError(f"pstrf: the matrix has rank {step}, or is not semidefinite")
+        row = rest[step, step:] = rest[step, step:] / rest[step, step].sqrt()
+        rest[step + 1 :, step + 1 :] -= torch.outer(row[1:], row[1:])
+    return _by_columns(rest.triu() if upper else rest.triu().t()), order
 
 
 def potrf(a: Tensor, upper: bool = True) -> Any:
@@ -69,16 +119,16 @@ def btriunpack(LU_data: Tensor, LU_pivots: Tensor, *arguments: Any, **keywords: 
     return tuple(torch.lu_unpack(LU_data, LU_pivots, *arguments, **keywords))
 
 
-def symeig(input: Tensor, eigenvectors: bool = False, upper: bool = True) -> tuple[Tensor, Tensor]:
+def symeig(input: Tensor, eigenvectors: bool = False, upper: bool = True) -> Eigen:
     values, vectors = linalg.eigh(input, "U" if upper else "L")
-    return values, vectors if eigenvectors else torch.zeros_like(vectors)
+    return Eigen(values, vectors if eigenvectors else torch.zeros_like(vectors))
 
 
-def eig(a: Tensor, eigenvectors: bool = False) -> tuple[Tensor, Tensor]:
+def eig(input: Tensor, eigenvectors: bool = False) -> Eigen:
     """A conjugate pair of vectors was two columns: the real and imaginary parts of the first."""
-    values, vectors = linalg.eig(a)
-    columns = torch.where(values.imag < 0, -vectors.imag, vectors.real)
-    return torch.view_as_real(values), columns if eigenvectors else a.new_empty(0)
+    values, vectors = linalg.eig(input)
+    columns = _by_columns(torch.where(values.imag < 0, -vectors.imag, vectors.real))
+    return Eigen(torch.view_as_real(values), columns if eigenvectors else input.new_empty(0))
 
 
 def _as_columns(right: Tensor) -> Tensor:
@@ -96,6 +146,18 @@ def _as_complex(pairs: Tensor) -> Tensor:
 def fft(input: Tensor, signal_ndim: int, normalized: bool = False) -> Tensor:
     options = _options(signal_ndim, normalized)
     return torch.view_as_real(torch.fft.fftn(_as_complex(input), **options))
+
+
+class _FftModule(ModuleType):
+    """The function, and also the module that `import torch.fft` put in its place in torch 1.7."""
+
+    __call__ = staticmethod(fft)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(torch.fft, name)
+
+
+fft_module = _FftModule("torch.fft")
 
 
 def ifft(input: Tensor, signal_ndim: int, normalized: bool = False) -> Tensor:
