@@ -77,20 +77,10 @@ PROGRAM = """
         return [refused(lambda: torch.load(file)).partition(",")[0] for file in files]
 
     def what_cannot_be_had():
-        def legacy():
-            from torch.legacy import nn
-        def thnn():
-            from torch import _thnn
         def rank():
             torch.distributed.init_process_group("tcp", "file://nowhere", world_size=2)
-        calls = (legacy, thnn, rank)
+        calls = (rank,)
         return [" ".join(refused(each).split()[:4]) for each in calls]
-
-    def lua_file():
-        from torch.utils.serialization import load_lua
-        layer = load_lua("layer.t7")
-        return [layer.torch_typename(), layer.weight.type(), layer.weight.tolist(), layer.bias,
-                refused(layer.forward).partition(",")[0]]
 
     def integer_gradient():
         class Double(Function):
@@ -106,14 +96,9 @@ PROGRAM = """
 
     if __name__ == "__main__":
         checks = [library_keeps_todays_meaning, workers, on_cpu, old_checkpoints,
-                  hostile_checkpoints, what_cannot_be_had, lua_file, integer_gradient]
+                  hostile_checkpoints, what_cannot_be_had, integer_gradient]
         print(json.dumps({each.__name__: each() for each in checks}))
 """
-# Torch7's text format: an nn.Linear whose weight is a FloatTensor of two elements.
-LAYER = (
-    "4\n1\n3\nV 1\n9\nnn.Linear\n3\n2\n1\n2\n6\nweight\n4\n3\n3\nV 1\n17\ntorch.FloatTensor\n"
-    "1\n2\n1\n1\n4\n4\n3\nV 1\n18\ntorch.FloatStorage\n2\n1.5 2.5\n"
-)
 EXPECTED = {
     "library_keeps_todays_meaning": [3.5, "torch.bool", 0, 1.0],
     "workers": [[3, 4], [3, 4]],
@@ -130,13 +115,7 @@ EXPECTED = {
         )
     ],
     "what_cannot_be_had": [
-        "torch.legacy went with torch",
-        "torch._thnn went with torch",
         "init_process_group no longer chooses",
-    ],
-    "lua_file": [
-        *("nn.Linear", "torch.FloatTensor", [1.5, 2.5], None),
-        "running nn.Linear needs torch.legacy",
     ],
     "integer_gradient": [True, "torch.IntTensor", [6, 8]],
 }
@@ -147,7 +126,7 @@ def results(tmp_path_factory):
     program = Program(tmp_path_factory.mktemp("whole"))
     shutil.copytree(CHECKPOINTS, program.folder / "checkpoints")
     net = (CHECKPOINTS / "net.txt").read_text()
-    program.write({"net.py": net, "../libraries/library.py": LIBRARY, "layer.t7": LAYER})
+    program.write({"net.py": net, "../libraries/library.py": LIBRARY})
     path = str(program.folder.parent / "libraries")
     [line] = program.lines(PROGRAM, "--torch", "0.3", "--cpu", PYTHONPATH=path)
     return json.loads(line)

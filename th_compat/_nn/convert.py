@@ -25,7 +25,6 @@ Supplied = Mapping[str, Callable[..., Value]]
 _SEQUENCES = {"nn.Sequential", "nn.SpatialLPPooling", "nn.Maxout", "nn.LayerNormalization"}
 # These only placed, copied or watched their first module.
 _WRAPPERS = {"nn.DataParallelTable", "nn.GPU", "nn.Decorator", "nn.DontCast", "nn.Serial", "nn.NaN"}
-_LEARNED = ("weight", "bias", "diagCov")
 _FROM_LAYER = ("modules", "train", "kept")
 
 
@@ -149,7 +148,7 @@ class _Converter:
             if value is None:
                 raise KeyError(name)
             if isinstance(value, Tensor):
-                learned = name in _LEARNED or f"grad{name[0].upper()}{name[1:]}" in saved
+                learned = name in lua_fields.LEARNED or lua_fields.gradient_name(name) in saved
                 taken[name] = self._own_tensor(value, learned)
             elif isinstance(value, T7Object):
                 taken[name] = self.module(value, f"{place}.{name}")

@@ -11,6 +11,8 @@ from th_compat._nn.layers import LAYERS
 
 Fields = dict[str, Any]  # as a Lua table, it may hold anything
 
+LEARNED = ("weight", "bias", "diagCov")
+
 # Classes that another's function runs, and the fields that make the difference.
 _VARIANTS: dict[str, tuple[str, Fields]] = {
     "CAdd": ("Add", {}),
@@ -42,6 +44,10 @@ _PACKAGES = ("nn", "cudnn", "")  # a class that a program declares, such as OneH
 
 _RENAMED = {"val": "value", "pos": "dim", "lambda": "lambd", "W": "w", "H": "h"}
 _FROM_ONE = ("dim", "dimension", "index", "offset", "inputDimension", "outputDimension")
+
+
+def gradient_name(name: str) -> str:
+    return f"grad{name[0].upper()}{name[1:]}"
 
 
 def definition(class_name: str) -> tuple[Callable[..., Any], Fields] | None:

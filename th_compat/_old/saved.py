@@ -2,5 +2,6 @@
 
 from th_compat._old.engine.meaning import restore
 from th_compat._old.torch_then.kinds import call_hook
+from th_compat._old.torch_then.names import blank
 
-__all__ = ["call_hook", "restore"]
+__all__ = ["blank", "call_hook", "restore"]

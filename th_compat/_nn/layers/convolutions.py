@@ -176,12 +176,18 @@ def SpatialConvolutionLocal(
 
 
 def SpatialSubSampling(
-    input: Tensor, weight: Tensor, bias: Tensor, *, kW: int, kH: int, dW: int = 1, dH: int = 1
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    *,
+    kW: int,
+    kH: int,
+    dW: int = 1,
+    dH: int = 1,
 ) -> Tensor:
-    if weight.dim() == 3:  # the first versions had a whole kernel for each plane
-        return F.conv2d(input, weight[:, None], bias, (dH, dW), groups=len(weight))
-    sums = F.avg_pool2d(input, (kH, kW), (dH, dW), divisor_override=1)
-    return sums * weight[:, None, None] + bias[:, None, None]
+    # One weight for each plane, or in the first versions a whole kernel.
+    kernels = (weight if weight.dim() == 3 else weight[:, None, None]).expand(-1, kH, kW)
+    return F.conv2d(input, kernels[:, None], bias, (dH, dW), groups=len(weight))
 
 
 def TemporalConvolution(
@@ -192,6 +198,6 @@ def TemporalConvolution(
 
 
 def TemporalSubSampling(
-    input: Tensor, weight: Tensor, bias: Tensor, *, kW: int, dW: int = 1
+    input: Tensor, weight: Tensor, bias: Tensor | None = None, *, kW: int, dW: int = 1
 ) -> Tensor:
-    return input.unfold(-2, kW, dW).sum(-1) * weight + bias
+    return input.unfold(-2, kW, dW).sum(-1) * weight + (0 if bias is None else bias)

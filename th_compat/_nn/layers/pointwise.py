@@ -96,7 +96,9 @@ def RReLU(
         return F.leaky_relu(input, (lower + upper) / 2)
     if "noise" not in kept:
         negative = input <= 0
-        slopes = input.new_empty(int(negative.sum())).uniform_(lower, upper)
+        slopes = (
+            torch.empty(int(negative.sum()), dtype=torch.double).uniform_(lower, upper).to(input)
+        )
         kept["noise"] = input.new_ones(input.shape).masked_scatter_(negative, slopes)
     return input * kept["noise"]
 

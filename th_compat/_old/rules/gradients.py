@@ -38,6 +38,11 @@ _RENAMED = {
 
 _latest = SimpleNamespace(has_graph=False)  # of the backward passes
 
+rule.change(until("0.4"), "`gradcheck` had helpers for numerical gradients.").alias(
+    "torch.autograd.gradcheck",
+    ".torch_then.jacobians",
+    "contiguous get_numerical_jacobian iter_tensors",
+)
 zeroing.alias("torch.autograd.gradcheck", __name__, "zero_gradients")
 
 

@@ -17,9 +17,8 @@ rule.change(any_release("Python 3.12"), "`imp` could be imported.").alias_module
     {"imp": ".python_then.imp"}
 )
 rule.change(
-    any_release("torch 1.0 to 2.0"), "`torch._six` and `torch.tensor` could be imported."
+    any_release("torch 1.9 to 2.0"), "`torch._six` and `torch.tensor` could be imported."
 ).alias_modules({
     "torch._six": ".torch_then.six",
     "torch.tensor": "torch",
-    "torch.utils.serialization": ".torch_then.lua_files",
 })  # fmt: skip

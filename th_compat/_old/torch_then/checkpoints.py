@@ -17,6 +17,7 @@ from th_compat._old import settings
 from th_compat._old.python_then.pickles import RestrictedUnpickler, refusal, tracing
 from th_compat._old.rule import Function
 from th_compat._old.scope import as_program
+from th_compat._old.torch_then import names
 
 _SAVED = "th_compat._old.saved"
 _PARTS = re.compile(
@@ -26,7 +27,7 @@ _PARTS = re.compile(
     r"torch(\.cuda)?\.[A-Z][a-z]+(Tensor|Storage)|torch\.nn\.parameter\.Parameter|"
     r"torch\.nn\.utils\.(weight_norm\.WeightNorm|spectral_norm\.SpectralNorm\w*)|"
     r"torch\.nn\.modules\.module\._WrappedHook|torch(\._C)?\._VariableFunctions(Class)?|"
-    rf"{_SAVED}\.call_hook|th_compat\._old\.tensors\.gradients\._call_hook"
+    rf"{_SAVED}\.(blank|call_hook)|th_compat\._old\.tensors\.gradients\._call_hook"
 )
 _OPERATIONS = re.compile(
     r"(relu6?|leaky_relu|[csg]?elu|silu|mish|tanh|(hard|log_?)?sigmoid|hardswish|hardtanh|softplus|"
@@ -61,6 +62,12 @@ class _Unpickler(RestrictedUnpickler):
                 return _SavedVariable
             case "torch.nn.backends.thnn._get_thnn_function_backend":
                 return _no_backend
+            case "torch._thnn.utils._unpickle_backend":
+                return lambda kind: names.blank("thnn", "Backend")
+            case _ if module == f"torch.legacy.nn.{name}":
+                return names.member("nn", name)
+            case _ if module == "torch.utils.serialization.read_lua_file":
+                return names.member("lua", name)
             case "torch.tensor.Tensor" | "torch.Tensor":
                 return torch.Tensor
             case dotted if re.fullmatch(r"torch(\.cuda)?\.[A-Z][a-z]+Tensor", dotted):
