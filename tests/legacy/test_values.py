@@ -32,3 +32,15 @@ def test_every_class_is_there_and_has_a_case():
         *("Container", "Criterion", "Module"),
         "TemporalMaxPooling",  # it raised on 0.3.1, so test_lua_files.py compares it with Torch7
     }
+
+
+def test_saved_legacy_models_open(tmp_path):
+    """Each is Linear(2, 1) with weights of 2 and a bias of 1, then ReLU, and has empty buffers."""
+    paths = sorted(map(str, Path(__file__).parent.glob("*.pth")))
+    source = f"""
+        import torch
+        for path in {paths}:
+            net = torch.load(path)
+            print(net.output.numel(), net.forward(torch.ones(1, 2)).tolist())
+    """
+    assert Program(tmp_path).lines(source, "--torch", "0.3") == ["0 [[5.0]]"] * 2

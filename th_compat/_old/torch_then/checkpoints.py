@@ -51,6 +51,12 @@ class _SavedVariable:
         return variable(torch.Tensor() if data is None else data)
 
 
+def _rebuild_early_tensor(storage: Any, offset: int, size: Any, stride: Any) -> object:
+    """Before 0.4, a tensor without dimensions was empty. Today it would hold one element."""
+    rebuild: Function = torch._utils._rebuild_tensor
+    return rebuild(storage, offset, size or (0,), stride or (1,))
+
+
 def _no_backend() -> None:
     """Every module of that time held THNN's table of functions."""
 
@@ -62,6 +68,8 @@ class _Unpickler(RestrictedUnpickler):
                 return _SavedVariable
             case "torch.nn.backends.thnn._get_thnn_function_backend":
                 return _no_backend
+            case "torch._utils._rebuild_tensor":
+                return _rebuild_early_tensor
             case "torch._thnn.utils._unpickle_backend":
                 return lambda kind: names.blank("thnn", "Backend")
             case _ if module == f"torch.legacy.nn.{name}":
