@@ -146,6 +146,7 @@ def test_with_no_evidence_a_line_that_depends_on_the_release_stops_it(plan, code
     [
         "nn.SiLU(); " + NORM,
         "index / 2",
+        "torch.jit.script(f); nn.Dropout2d()(x)",
         "torch.ones(2) / 2",
         "F.grid_sample(x, grid, align_corners=True)",
         "F.grid_sample(x, grid, **options)",

@@ -124,7 +124,7 @@ def _hinted(program: Program, first: _Bound, last: _Bound) -> Choice | None:
 
 
 def _doubts(program: Program, python: int, candidates: Sequence[str]) -> Iterator[str]:
-    said, matcher = set(), matching.Matcher(program.files.values())
+    said, matcher = set(), matching.Matcher(program.files.values(), only_results=True)
     for number, (file, summary) in enumerate(program.files.items()):
         stacks = [Stack(release, summary.python(python)) for release in candidates]
         for use, change in ((u, each) for u in summary.uses() for each in matcher.changes(u)):

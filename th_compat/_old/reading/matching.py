@@ -76,22 +76,31 @@ def _says_yes(change: Change, mend: Mend | None, call: Call | None) -> bool:
 
 
 class Matcher:
-    def __init__(self, program: Iterable[Summary]) -> None:
+    def __init__(self, program: Iterable[Summary], only_results: bool = False) -> None:
+        """With `only_results`, a stand-in or a layer's `forward` does not count. The source shows
+        that they are used, but not that they give another result.
+        """
+        self._only_results = only_results
         used = {row[1] for summary in program for row in summary.rows}
         # A method of an unknown object is taken to be that of a class which the program names.
-        self._classes = {each for name in used for each in _classes_in(name)}
+        self._classes = sorted({each for name in used for each in _classes_in(name)})
         self._known: dict[str, list[Change]] = {}
 
     def changes(self, use: Use) -> list[Change]:
         """Those whose condition the use is seen to meet, in any release."""
         key = f"{use.name} {use.arguments}"
         if key not in self._known:
-            self._known[key] = list(dict.fromkeys(self._find(use)))
+            entries = (each for each in self._find(use) if self._counts(each[1]))
+            self._known[key] = list(dict.fromkeys(change for change, _ in entries))
         return self._known[key]
 
-    def _find(self, use: Use) -> Iterator[Change]:
+    def _counts(self, mend: Mend | None) -> bool:
+        is_vague = isinstance(mend, Alias) or (mend and mend.target.endswith(".forward"))
+        return not (self._only_results and is_vague)
+
+    def _find(self, use: Use) -> Iterator[Entry]:
         call = use.call() if use.arguments else None
-        yield from (change for change, mend in entries_for(use) if _says_yes(change, mend, call))
+        yield from (each for each in entries_for(use) if _says_yes(*each, call))
         if call is None:
             return
         last = use.name.rpartition(".")[2]
@@ -100,12 +109,9 @@ class Matcher:
         else:
             made = call._replace(arguments=(Kind.OTHER, *call.arguments))
             calls = {"__init__": made, "__new__": made} | dict.fromkeys(_IMPLIED, _ANY_CALL)
-            asked = [
-                (owner, *each) for owner in _classes_in(use.name, last) for each in calls.items()
-            ]
+            asked = [(e, *each) for e in _classes_in(use.name, last) for each in calls.items()]
         for owner, method, given in asked:
-            entries = _entries().get(f"{owner}:{method}", ())
-            yield from (change for change, mend in entries if _says_yes(change, mend, given))
+            yield from (e for e in _entries().get(f"{owner}:{method}", ()) if _says_yes(*e, given))
 
 
 def _classes_in(name: str, *only: str) -> Iterator[str]:
