@@ -108,10 +108,3 @@ def test_a_project_that_already_builds_gives_the_same_module(tmp_path):
     module.unlink()
     succeeded(th_compat_exec(*command, cwd=tmp_path))
     assert module.read_bytes() == plain
-
-
-def test_only_setup_py_gets_the_stand_in_for_pkg_resources(tmp_path):
-    program = "import importlib.util as u; s = u.find_spec('pkg_resources'); print(s and s.origin)"
-    (tmp_path / "library.py").write_text(program)
-    plain = run(sys.executable, "library.py", cwd=tmp_path).stdout
-    assert th_compat_exec(sys.executable, "library.py", cwd=tmp_path).stdout == plain

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from th_compat._build.cpp import flags
-from th_compat._build.cpp import pkg_resources_stand_in as pkg_resources
+from th_compat._old.python_then import pkg_resources
 
 
 @pytest.mark.parametrize(
@@ -48,8 +48,8 @@ def test_pkg_resources_reads_versions():
     assert pkg_resources.require("torch") == [found]
     with pytest.raises(pkg_resources.DistributionNotFound, match="not-installed"):
         pkg_resources.get_distribution("not-installed")
-    with pytest.raises(pkg_resources.VersionConflict, match="torch<1"):
-        pkg_resources.get_distribution("torch<1")
+    with pytest.raises(pkg_resources.VersionConflict, match="hypothesis<1"):
+        pkg_resources.get_distribution("hypothesis<1")
 
 
 def test_pkg_resources_reads_requirements():

@@ -26,7 +26,7 @@ from typing import NamedTuple
 FOLDER = Path(__file__).parents[1] / "run" / "recorded"
 REAL = ["0.3", *(f"1.{minor}" for minor in range(14)), "py2"]
 # A case that names one of these is left out where it is not installed.
-OPTIONAL = ("torchvision", "scipy", "skimage", "matplotlib")
+OPTIONAL = ("torchvision", "scipy", "skimage", "matplotlib", "Cython")
 MISSING = [name for name in OPTIONAL if not importlib.util.find_spec(name)]
 DRIVER = """
 def run_cases(sources):

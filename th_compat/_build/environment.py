@@ -184,6 +184,7 @@ def build_environment(force_cuda: bool = False) -> Iterator[BuildEnvironment]:
     _append(variables, "CPATH", *include_dirs())
     _append(variables, "LIBRARY_PATH", installed_path("lib"))
     changes = ["put th_compat's headers and libTH.so on the compilers' search paths"]
+    _append(variables, "_TH_COMPAT_START", "_old.engine.setup_scripts", separator=" ")
     if force_cuda:
         _append(variables, "_TH_COMPAT_START", "_build.force_cuda", separator=" ")
         changes.append("told build scripts that CUDA is available")

@@ -5,15 +5,14 @@ Every Python under `th-compat exec` runs `start`, so the work waits until it is 
 
 from __future__ import annotations
 
+import functools
 import os
-import sys
 from pathlib import Path
 from types import ModuleType
 
 from wrapt import register_post_import_hook
 
 from th_compat._build.cpp import changes
-from th_compat._build.cpp.setup_script import PkgResourcesFinder
 
 _ADDED_CUDA_HOME = "_TH_COMPAT_ADDED_CUDA_HOME"
 
@@ -37,8 +36,7 @@ def _on_import(cpp_extension: ModuleType) -> None:
     patches.install(cpp_extension)
 
 
+@functools.cache
 def start() -> None:
     """Patch torch.utils.cpp_extension in this process, now or when it is imported."""
-    if PkgResourcesFinder not in sys.meta_path:
-        sys.meta_path.append(PkgResourcesFinder)
-        register_post_import_hook(_on_import, "torch.utils.cpp_extension")
+    register_post_import_hook(_on_import, "torch.utils.cpp_extension")
