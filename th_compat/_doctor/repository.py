@@ -25,6 +25,7 @@ _STAGES = (
     calls.examine,
     names.examine,
     python.examine,
+    running.install_command,
     running.run_commands,
 )
 
@@ -53,7 +54,7 @@ def _unchecked(project: Project) -> Iterator[str]:
         yield "the program's data, and what depends on its values"
     if project.extensions:
         yield "whether the C code compiles"
-    if any(each.problem is dependencies.MISSING_PACKAGE for each in project.findings):
+    if any(each.problem.kind == dependencies.MISSING_PACKAGE.kind for each in project.findings):
         yield "packages that are not installed"
     for path, summary in (each for program in project.programs for each in program.files.items()):
         if clue := summary.clues.get("computed_import"):

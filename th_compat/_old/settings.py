@@ -56,6 +56,7 @@ class Settings(NamedTuple):
     trust_pickles: bool = False
     roots: tuple[str, ...] = ()  # the program's folders
     packages: tuple[str, ...] = ()  # installed packages that are as old as the program
+    dependencies: tuple[str, ...] = ()  # those of them that were written for Python 3 too
     search_path: tuple[str, ...] = ()  # sys.path, before the program could add to it
 
     def stack(self, python: int) -> Stack:

@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Sequence
 
 from th_compat import __version__
-from th_compat.cli import _config, _convert, _doctor, _exec, _run
+from th_compat.cli import _config, _convert, _doctor, _exec, _install, _run
 
 __all__ = ["main"]
 
-_COMMANDS = [_config, _convert, _doctor, _exec, _run]
+_COMMANDS = [_config, _convert, _doctor, _exec, _install, _run]
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -14,10 +14,10 @@ from th_compat._build import cuda_toolkit
 from th_compat._build.compiler import c_compiler
 from th_compat._doctor.checks.c import TORCH_HEADER
 from th_compat._doctor.reading.findings import Finding, Problem
-from th_compat._doctor.reading.programs import is_installed
 from th_compat._doctor.reading.project import Project
 from th_compat._doctor.reading.python_files import SOMETIMES
 from th_compat._doctor.reading.tree import CMAKE, SUBMODULES, Tree, join
+from th_compat._old.dependencies.needs import is_installed
 from th_compat._old.reading import matching
 from th_compat._old.reading.shell import lines
 from th_compat._old.reading.summary import GUARDED, IN_MAIN

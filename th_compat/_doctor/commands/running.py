@@ -7,11 +7,29 @@ import os
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from th_compat._doctor.checks.dependencies import MISSING_PACKAGE
 from th_compat._doctor.commands.objects import PIP_INSTALL, argument, exec_words
 from th_compat._doctor.reading.findings import Command, Line
 from th_compat._doctor.reading.programs import Program
 from th_compat._doctor.reading.project import Project
 from th_compat._doctor.reading.tree import CYTHON
+from th_compat._old.dependencies import needs
+from th_compat._old.reading.program import folders_above, root_of
+
+
+def install_command(project: Project) -> Iterator[Command]:
+    """For what is sure to be imported, and is missing or in a version that is ruled out."""
+    missing = [e for e in project.findings if e.problem is MISSING_PACKAGE and not e.conditional]
+    modules = {name for each in project.programs for name in each.files.outside - each.homes.keys()}
+    modules = {*filter(needs.is_installed, modules), *(each.detail for each in missing)}
+    start = next((each.script.parent for each in project.programs), PurePosixPath())
+    folder, root = map(project.python.absolute, (start, PurePosixPath()))
+    found = needs.needs(modules, folders_above(folder, root_of(root)), project.choice[1].release)
+    if words := found.command():
+        yield Command("Install", Line(PurePosixPath(), words))
+    for each in (each for each in missing if each.detail in found.unknown):
+        project.findings.remove(each)
+        project.add(each._replace(problem=each.problem._replace(fix=needs.advice_on(each.detail))))
 
 
 def cython_builds(project: Project) -> Iterator[Command]:

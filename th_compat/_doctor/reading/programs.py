@@ -5,15 +5,14 @@ from __future__ import annotations
 import ast
 import itertools
 import re
-import sys
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from th_compat._doctor.reading.python_files import SOMETIMES, Files, PythonFiles
 from th_compat._doctor.reading.recipes import Recipe, Recipes, Step
 from th_compat._doctor.reading.tree import README, Tree
+from th_compat._old.dependencies.needs import is_installed
 from th_compat._old.reading import choice
 from th_compat._old.reading.program import folders_above, root_of
 from th_compat._old.reading.stated import stated_releases
@@ -45,10 +44,6 @@ class Program(NamedTuple):
 
     def has(self, clue: str) -> bool:
         return any(clue in each.clues for each in self.files.values())
-
-
-def is_installed(package: str) -> bool:
-    return package in sys.stdlib_module_names or package in sys.modules or bool(find_spec(package))
 
 
 def _arguments(words: list[str]) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from th_compat._bridge import patches
 from th_compat._old import journal, settings
+from th_compat._old.dependencies import needs
 from th_compat._old.reading import choice, program, shell
 
 
@@ -145,6 +146,8 @@ def plan(target: Target, chosen: settings.Settings, era: str | None, python: int
     complete = chosen._replace(
         release=era, python=python, roots=roots, search_path=tuple(sys.path[1:])
     )
+    complete, old = needs.with_old_packages(complete, found.outside, above)
+    reasons += [f"{old} treated as old too"] * bool(old)
     builds = any("builds" in each.clues for each in found.values())
     return Plan(target.command, complete, reasons, builds)
 

@@ -90,10 +90,11 @@ def _active_changes(python: int) -> list[str]:
     return [each.then for each in rules.changes() if each.span.holds(stack)]
 
 
-def compile_file(file: str, data: bytes) -> CodeType:
+def compile_file(file: str, data: bytes, module: str = "") -> CodeType:
     """Return the code of one of the program's files, with its old meaning."""
     summary = summary_of(file, data)
-    python = summary.python(settings.current().python)
+    is_dependency = module.partition(".")[0] in settings.current().dependencies
+    python = summary.python(3 if is_dependency else settings.current().python)
     futures = _futures[file] = tuple(summary.futures)
     switches.meet(python)
     inputs = repr((_active_changes(python), sorted(_siblings(file)))).encode() + data
@@ -181,7 +182,7 @@ def _get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
     """The program's files neither read nor write __pycache__."""
     file = os.fsdecode(self.path)
     if settings.current().owns(file, fullname or ""):
-        return compile_file(file, self.get_data(file))
+        return compile_file(file, self.get_data(file), fullname or "")
     return _todays_get_code(self, fullname)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import sys
@@ -98,6 +99,12 @@ def _show_error(kind: type[BaseException], error: BaseException, trace: object) 
         seen.append(link.with_traceback(_without_our_frames(link.__traceback__)))
         link = link.__cause__ or link.__context__
     _earlier_hook(kind, error, error.__traceback__)
+    if isinstance(error, Exception):
+        from th_compat._old.dependencies import hints
+
+        with contextlib.suppress(Exception):  # the program's own error is what matters
+            for hint in hints.hints(error):
+                print(f"th-compat run: {hint}", file=sys.stderr)
 
 
 def start_switches() -> None:

@@ -49,7 +49,7 @@ class Statement(NamedTuple):
     text: str
 
 
-def _lines(folders: Sequence[str]) -> Iterator[tuple[str, int, str]]:
+def lines_of(folders: Sequence[str]) -> Iterator[tuple[str, int, str]]:
     """The nearest folder comes first. In a page, so do the lines about requirements."""
     for folder in folders:
         paths = []
@@ -85,7 +85,7 @@ def _release(version: str, is_vision: bool) -> str | None:
 def stated_releases(folders: Sequence[str]) -> list[Statement]:
     """What torchvision implies comes last."""
     found = []
-    for file, line, text in _lines(folders):
+    for file, line, text in lines_of(folders):
         for match in _TORCH.finditer(text):
             vision, gap, version, after = match.groups()
             is_floor = after or re.search("[>^≥]|least|than", gap)
@@ -105,25 +105,33 @@ def stated_python(folders: Sequence[str]) -> tuple[int, str, int, str] | None:
     """The major version with its file, line and text, unless both versions are named."""
     found = [
         (int(major), file, line, match[0])
-        for file, line, text in _lines(folders)
+        for file, line, text in lines_of(folders)
         for match in _PYTHON.finditer(text)
         for major in filter(None, match.groups())
     ]
     return found[0] if len({each[0] for each in found}) == 1 else None
 
 
-def last_commit(root: str) -> date | None:
+def last_commit(root: str, *patterns: str) -> date | None:
+    """With patterns, the last that changed such a file."""
     if not os.path.exists(os.path.join(root, ".git")):
         return None
     # Unlike `git log`, this starts no program that the repository's configuration names.
-    command = ["git", "--git-dir", os.path.join(root, ".git"), "cat-file", "commit", "HEAD"]
+    command = ["git", "--git-dir", os.path.join(root, ".git"), "rev-list", "--timestamp", "-1"]
+    command += ["HEAD", "--", *(f":(top){each}" for each in patterns)]
     try:
         commit = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL).stdout
     except OSError:
         return None
-    seconds = re.search(rb"(?m)^committer .* (\d{1,10}) [-+]\d+$", commit)
+    seconds = re.match(rb"(\d{1,10}) ", commit)
     return date.fromtimestamp(int(seconds[1])) if seconds else None
 
 
 def newest_on(day: date) -> str:
     return RELEASES[max(bisect.bisect(_DAYS.split(), day.isoformat()) - 1, 0)]
+
+
+def last_day_of(release: str) -> date:
+    """The day on which the next release came out."""
+    later = _DAYS.split()[RELEASES.index(release) + 1 :]
+    return date.fromisoformat(later[0]) if later else date.today()
