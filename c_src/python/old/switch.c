@@ -28,6 +28,12 @@ static int python_of_caller(void) {
   return answer;
 }
 
+bool py_caller_is_program(void) {
+  int python = python_of_caller();
+  if (python == FAILED) PyErr_Clear();
+  return python > LIBRARY;
+}
+
 static bool is_python(int python) {
   if (python == 2 || python == 3) return true;
   if (!PyErr_Occurred()) PyErr_Format(PyExc_ValueError, "%U must be 2 or 3", mark);
@@ -196,5 +202,6 @@ bool py_add_switches(PyObject *module) {
          !PyModule_AddFunctions(module, functions) &&
          add_type(module, &specs[0], &PyBaseObject_Type, &switch_type) &&
          add_type(module, &specs[1], switch_type, NULL) &&
-         add_type(module, &specs[2], &PyModule_Type, NULL) && py_add_gate(module);
+         add_type(module, &specs[2], &PyModule_Type, NULL) && py_add_gate(module) &&
+         py_add_promotion(module) && py_add_arrays(module) && py_add_retry(module);
 }

@@ -13,12 +13,24 @@ from numpy.lib import format as npy
 from th_compat._old.python_then.pickles import RestrictedUnpickler
 from th_compat._old.rule import Function
 
-NINF = -np.inf
+NINF, PZERO, NZERO = -np.inf, 0.0, -0.0
 trapz = getattr(np, "trapezoid", None) or getattr(np, "trapz")  # noqa: B009 (one of them exists)
 
 
 def asscalar(array: Any) -> Any:
     return array.item()
+
+
+def msort(values: Any) -> Any:
+    return np.sort(values, axis=0)
+
+
+def itemset(array: Any, *arguments: Any) -> None:
+    *index, value = arguments
+    place = index[0] if len(index) == 1 else tuple(index)
+    if not index and array.size != 1:
+        raise ValueError("can only convert an array of size 1 to a Python scalar")
+    (array if index and isinstance(place, tuple) else array.flat)[place if index else 0] = value
 
 
 def asfarray(values: Any, dtype: Any = float) -> Any:
@@ -37,7 +49,7 @@ def fromstring(string: Any, dtype: Any = float, count: int = -1, sep: str = "") 
 
 
 def _objects_in(stream: Any) -> Any:
-    """Return the array in a .npy stream if it holds objects. Otherwise rewind, and return None."""
+    """Return what a stream holds, if that is pickled. Otherwise rewind, and return None."""
     start = stream.tell()
     magic = stream.read(npy.MAGIC_LEN)
     if magic.startswith(npy.MAGIC_PREFIX) and magic[-2] in (1, 2):
@@ -45,7 +57,8 @@ def _objects_in(stream: Any) -> Any:
         if read_header(stream)[2].hasobject:
             return RestrictedUnpickler(stream).load()
     stream.seek(start)
-    return None
+    is_pickle = magic[:1] == b"\x80" or magic.startswith(b"cnumpy")  # as `array.dump` writes
+    return RestrictedUnpickler(stream).load() if is_pickle else None
 
 
 class _Archive(np.lib.npyio.NpzFile):
