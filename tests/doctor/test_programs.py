@@ -10,6 +10,7 @@ from support.old_program import Program
 from support.old_project import HEADER, SOURCE
 
 from th_compat._doctor import environment
+from th_compat._old.dependencies import installed
 from th_compat.cli import main
 
 OLD = "from torch.autograd import Variable as V; V(x, volatile=True)"
@@ -141,6 +142,15 @@ def test_what_may_never_run_is_only_a_warning(doctor):
     report = doctor(files)
     assert found(report, blocks=True) == {(3, "lost_name")}
     assert found(report, blocks=False) == {(2, "lost_name"), (3, "missing_package")}
+
+
+def test_a_package_that_is_too_new_is_installed_again(doctor):
+    files = {"../site/timm/__init__.py": "new = 1", "../site/timm-1.0.dist-info/RECORD": ""}
+    installed.packages.cache_clear()
+    assert len(commands(doctor(files | {"train.py": "import timm; timm.new"}))) == 1
+    install, _ = commands(doctor({"train.py": "import timm; timm.old"}))
+    installed.packages.cache_clear()
+    assert re.fullmatch(r"th-compat install --date \S+ timm", install)
 
 
 def test_one_entry_for_each_cause(text):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from th_compat._doctor.checks import builds, c, calls, cpp, dependencies, names, python
@@ -71,8 +71,7 @@ def examine(path: Path, gpu: bool, all_programs: bool = False) -> Verdict:
     project.findings.update(project.tree.unreadable)
 
     fatal = {each for each in project.findings if each.problem.fatal and not each.conditional}
-    needed: set[PurePosixPath] = {each.script for each in project.commands if each.script}
-    needed.update(*(each.always for each in project.programs))
+    needed = project.needed()
     has_steps = project.extensions or project.programs
     blocking = {e for e in fatal if (e.path in needed and not e.cuda_only) or not has_steps}
     extensions = []

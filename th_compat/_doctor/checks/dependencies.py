@@ -81,18 +81,14 @@ def _check_python(project: Project, submodules: set[str]) -> Iterator[Finding]:
         }
         for path, summary in files.items():
             for line, dots, name, place in summary.imports:
-                package, unsure = (
-                    name.partition(".")[0],
-                    place & SOMETIMES & ~(IN_MAIN * (path in mains)),
-                )
-                if place & GUARDED or (path.name, package) == ("setup.py", "pkg_resources"):
-                    continue  # `th-compat exec` has a stand-in for that
-                if (empty := submodules & {*name.split(".")}) and (
-                    dots or not is_installed(package)
-                ):
-                    yield Finding(path, line, MISSING_SUBMODULE, min(empty), bool(unsure))
+                package, empty = name.partition(".")[0], submodules & {*name.split(".")}
+                unsure = bool(place & SOMETIMES & ~(IN_MAIN * (path in mains)))
+                if place & GUARDED:
+                    continue
+                if empty and (dots or not is_installed(package)):
+                    yield Finding(path, line, MISSING_SUBMODULE, min(empty), unsure)
                 elif not dots and package in absent:
-                    yield Finding(path, line, MISSING_PACKAGE, package, bool(unsure))
+                    yield Finding(path, line, MISSING_PACKAGE, package, unsure)
 
 
 def _absent_headers(names: Iterable[str]) -> set[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -18,6 +19,7 @@ from th_compat._doctor.checks.python import problem_of
 from th_compat._doctor.reading.findings import Finding, Problem
 from th_compat._doctor.reading.project import Project
 from th_compat._old import settings
+from th_compat._old.dependencies import needs
 from th_compat._old.reading import matching, names
 from th_compat._old.reading.summary import GUARDED, MEMBERS, UNUSED, Use
 from th_compat._old.releases import RELEASES, Stack
@@ -28,6 +30,8 @@ UNCHECKED = Problem(
     "This library's names could not be checked, as importing it ended or hung the check",
     "Try to import it yourself.",
 )
+
+TOO_NEW = ("lost_name", "broken_package")  # the kinds that an older package may cure
 
 _SECONDS = 300
 _ACTS_ON_IMPORT = {"__main__", "antigravity", "this", "idlelib", "setup"}
@@ -61,9 +65,12 @@ def _needs_probe(use: Use) -> bool:
         return False
     if use.name.startswith(("torch.utils.ffi", "torch.utils.cpp_extension", "th_compat")):
         return False
-    is_listed = use.name in listed or (
-        use.name.rpartition(".")[0] in listed and "._" not in use.name
-    )
+    if parts[0] in sys.stdlib_module_names and parts[0] in sys.modules and not use.keywords():
+        with contextlib.suppress(AttributeError):
+            functools.reduce(getattr, parts[1:], sys.modules[parts[0]])
+            return False
+    is_private = parts[-1].startswith("_") and not parts[-1].endswith("__")
+    is_listed = use.name in listed or (".".join(parts[:-1]) in listed and not is_private)
     return all(map(str.isidentifier, parts)) and (not is_listed or _has_ended(use))
 
 
@@ -89,6 +96,9 @@ def _probe(project: Project, stack: Stack, questions: dict[str, set[str]]) -> Fa
         (folder / "in").write_text(json.dumps(sorted((n, sorted(k)) for n, k in questions.items())))
         (folder / "out").touch()
         command = [sys.executable, "-m", "th_compat", "run", "--quiet", "--torch", stack.release]
+        modules = {name.partition(".")[0] for name in questions}
+        old, _ = needs.with_old_packages(settings.Settings(), modules, project.folders())
+        command += [f"--package={each}" for each in old.packages if each in modules]
         command += [*["--cpu"] * stack.cpu, "_probe.py", "in", "out"]
         path = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         kept = [os.path.abspath(each) for each in path if each and not _is_own(project, each)]
@@ -168,9 +178,9 @@ def examine(project: Project) -> Iterator[Finding]:
     named = {name.rpartition(".")[2] for _, name, _, _ in rows}
     said = set()
     for path, use in uses:
-        failures = answers.get(stacks[path]._replace(python=3), {})
+        failures = answers.get(stack := stacks[path]._replace(python=3), {})
         found = [*_problems(use, stacks[path], failures)]
-        if _needs_probe(use) and use.name not in failures:
+        if use.name in questions.get(stack, ()) and use.name not in failures:
             found.append((UNCHECKED, use.name.partition(".")[0]))
         for problem, detail in found:
             is_dead = _is_dead(project, path, use, named)

@@ -8,28 +8,47 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from th_compat._doctor.checks.dependencies import MISSING_PACKAGE
+from th_compat._doctor.checks.names import TOO_NEW
 from th_compat._doctor.commands.objects import PIP_INSTALL, argument, exec_words
 from th_compat._doctor.reading.findings import Command, Line
 from th_compat._doctor.reading.programs import Program
 from th_compat._doctor.reading.project import Project
 from th_compat._doctor.reading.tree import CYTHON
-from th_compat._old.dependencies import needs
-from th_compat._old.reading.program import folders_above, root_of
+from th_compat._old.dependencies import installed, known, needs
 
 
 def install_command(project: Project) -> Iterator[Command]:
-    """For what is sure to be imported, and is missing or in a version that is ruled out."""
-    missing = [e for e in project.findings if e.problem is MISSING_PACKAGE and not e.conditional]
+    """For what a step is sure to import, and is missing or in a version that does not serve."""
+    needed = project.needed()
+    sure = {each for each in project.findings if each.path in needed and not each.conditional}
+    missing = {each.detail for each in sure if each.problem is MISSING_PACKAGE}
     modules = {name for each in project.programs for name in each.files.outside - each.homes.keys()}
-    modules = {*filter(needs.is_installed, modules), *(each.detail for each in missing)}
-    start = next((each.script.parent for each in project.programs), PurePosixPath())
-    folder, root = map(project.python.absolute, (start, PurePosixPath()))
-    found = needs.needs(modules, folders_above(folder, root_of(root)), project.choice[1].release)
+    folders = project.folders()
+    found = needs.needs(
+        {*filter(needs.is_installed, modules), *missing}, folders, project.choice[1].release
+    )
+    lacking = {
+        e.detail.partition(".")[0].partition(":")[0] for e in sure if e.problem.kind in TOO_NEW
+    }
+    for need in (needs.need_of(each, folders) for each in sorted(lacking)):
+        package = installed.packages().get(need.name)
+        if package and not package.note() and need.name not in known.STEADY:
+            found.packages.append(need)
     if words := found.command():
         yield Command("Install", Line(PurePosixPath(), words))
-    for each in (each for each in missing if each.detail in found.unknown):
-        project.findings.remove(each)
-        project.add(each._replace(problem=each.problem._replace(fix=needs.advice_on(each.detail))))
+    covered = {each.module for each in found.packages}
+    for each in [e for e in project.findings if e.problem is MISSING_PACKAGE]:
+        if each.detail not in covered:
+            fix = "If the program gets there, give the package to `th-compat install`."
+            if each.detail in missing:
+                is_ours = each.detail in known.FOUNDATION
+                fix = (
+                    "Install the one that suits your torch."
+                    if is_ours
+                    else needs.advice_on(each.detail)
+                )
+            project.findings.remove(each)
+            project.add(each._replace(problem=each.problem._replace(fix=fix)))
 
 
 def cython_builds(project: Project) -> Iterator[Command]:
@@ -85,11 +104,12 @@ def run_commands(project: Project) -> Iterator[Command]:
 
 
 def for_old_script(project: Project, script: PurePosixPath, lines: list[Line]) -> list[Line]:
-    """A build script that is itself Python 2 needs `th-compat run` too."""
+    """A build script that is itself Python 2 needs `th-compat run`, or `exec` for a setup.py."""
     clues = project.python.summaries[script].clues
     is_old = clues.keys() & {"python2", "python2_names", "iteritems"}
-    starts = (("python",), ("th-compat",)) if is_old else ()
+    prefix = ("th-compat", "exec" if script.name == "setup.py" else "run")
+    is_python = [is_old and e.words[0] in ("python", "pip", "th-compat") for e in lines]
     return [
-        e._replace(words=("th-compat", "run", *e.words)) if e.words[:1] in starts else e
-        for e in lines
+        each._replace(words=prefix + each.words) if wraps and each.words[:2] != prefix else each
+        for each, wraps in zip(lines, is_python, strict=True)
     ]

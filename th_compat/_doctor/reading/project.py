@@ -10,6 +10,7 @@ from th_compat._doctor.reading.programs import Finder
 from th_compat._doctor.reading.python_files import Files, PythonFiles
 from th_compat._doctor.reading.recipes import Recipes
 from th_compat._doctor.reading.tree import Tree
+from th_compat._old.reading.program import folders_above, root_of
 from th_compat._old.releases import Stack
 
 Result = Finding | Extension | Command
@@ -44,6 +45,21 @@ class Project:
         choices = ((each.python, each.torch) for each in self.programs if path in each.files)
         (python, _), torch = next(choices, self.choice)
         return Stack(torch.release, self.python.summaries[path].python(python), not self.gpu)
+
+    def folders(self) -> list[str]:
+        """From that of the first program up to the root of the repository."""
+        start = next((each.script.parent for each in self.programs), PurePosixPath())
+        return folders_above(
+            self.python.absolute(start), root_of(self.python.absolute(PurePosixPath()))
+        )
+
+    def needed(self) -> set[PurePosixPath]:
+        """The Python files that some step is sure to run."""
+        groups = [
+            *(each.always for each in self.programs),
+            *map(self.python.needed_by, self.extensions),
+        ]
+        return {each.script for each in self.commands if each.script}.union(*groups)
 
     def in_use(self) -> Files:
         """The files that some step may import. That may be any, if a program computes a name."""
