@@ -59,7 +59,7 @@ def to_every_tie(today: Today, input: Tensor, **keywords: object) -> Tensor:
 
 @first.wraps(new("max min median"), when=_OF_ALL)
 def to_the_first(today: Today, input: Tensor, **keywords: object) -> Tensor:
-    return input.flatten()[(input == today(input, **keywords)).flatten().byte().argmax()]
+    return input.take((input == today(input, **keywords)).flatten().byte().argmax())
 
 
 @pairs.by_result().wraps(new("max min maximum minimum"), when=argument(1, Kind.TENSOR, "other"))
