@@ -42,6 +42,10 @@ def test_what_a_signal_handler_raises_reaches_the_caller(probe, handler, error, 
     assert probe.sum(torch.ones(2)) == 2
 
 
+needs_trace = pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="torch has removed it")
+
+
+@needs_trace
 def test_a_bare_call_cannot_be_traced(probe):
     def normalise(x):
         return x / probe.sum(x)
@@ -55,6 +59,7 @@ def test_a_bare_call_cannot_be_traced(probe):
 
 
 @pytest.mark.parametrize("style", ["static", "instance"])
+@needs_trace
 def test_a_call_inside_a_function_is_traced_rightly(probe, style):
     def square(_, x):
         output = x.new()

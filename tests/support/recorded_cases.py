@@ -5,6 +5,7 @@ with `| ` continues it, for statements that need a block. Below it stand its res
 
     0.3-1.5 => ...    what these real releases gave; `py2` is Python 2.7
     0.4+cpu ~> ...    not recorded, but read in that release's source or promised by the manual
+    0.4+gpu ~> ...    the same, for a case that needs two GPUs: tests/gpu runs it
 
 A release on which the case raises has no result. To record, give a Python for each release:
 
@@ -93,14 +94,16 @@ def all_cases():
     return [case for path in paths for case in read(path)]
 
 
-def prelude(label):
+def prelude(label, moved=False):
     names = ["prelude"] if label.startswith("py2") else ["prelude", "prelude_torch"]
+    names += ["prelude_cuda"] * moved
     return "".join((FOLDER / f"{name}.txt").read_text() for name in names) + DRIVER
 
 
-def program(label, cases, output="results"):
+def program(label, cases, output="results", moved=False):
     sources = [case.source() for case in cases]
-    return f"{prelude(label)}\nopen({output!r}, 'w').write('\\n'.join(run_cases({sources!r})))\n"
+    last_line = f"open({output!r}, 'w').write('\\n'.join(run_cases({sources!r})))"
+    return f"{prelude(label, moved)}\n{last_line}\n"
 
 
 def _record(label, python, cases):

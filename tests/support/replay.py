@@ -2,11 +2,16 @@
 
 python replay.py on [RULE ...]     prints the cases that differ from their results
 python replay.py off [RULE ...]    prints the changes that no case misses when they are off
+python replay.py moved [RULE ...]  as `on`, with the cases' tensors on a GPU
+
+With GPU=1 in the environment, `on` and `off` take only the results labelled `+gpu`. Without it,
+they take only the others. Asking torch for a GPU would keep the forks from using it.
 """
 
 import importlib
 import json
 import os
+import re
 import sys
 import tempfile
 import traceback
@@ -19,6 +24,7 @@ from recorded_cases import MISSING
 from th_compat._old import rules, settings
 from th_compat._old.releases import Stack
 
+IS_MOVED = sys.argv[1:2] == ["moved"]
 SLOW_TO_IMPORT = """torch._dynamo PIL.Image th_compat._old.engine.start
 th_compat._bridge.patches.functions th_compat._old.torch_then.checkpoints"""
 
@@ -38,7 +44,7 @@ def run_here(label, cases, off):
     if off:
         rules.changes().remove(off)
     importlib.import_module("th_compat._old.engine.start").start()
-    Path("cases.py").write_text(recorded_cases.program(label, cases))
+    Path("cases.py").write_text(recorded_cases.program(label, cases, moved=IS_MOVED))
     sys.path.insert(0, os.getcwd())
     importlib.import_module("cases")
 
@@ -64,7 +70,8 @@ def differences(label, cases, off=None):
 
 
 def labels_of(cases):
-    return list(dict.fromkeys(label for case in cases for label in case.results()))
+    labels = dict.fromkeys(label for case in cases for label in case.results())
+    return [each for each in labels if each.endswith("+gpu") == ("GPU" in os.environ)]
 
 
 def replay(cases):
@@ -81,7 +88,7 @@ def switch_off(cases, names):
         if change.rule in (names or [change.rule]) and (change.mends or change.rewrites_of):
             own = [each for each in cases if each.rule == change.rule]
             labels = [each for each in labels_of(own) if change.span.holds(stack_of(each))]
-            if not any(any(differences(label, own, change)) for label in labels):
+            if labels_of(own) and not any(any(differences(label, own, change)) for label in labels):
                 print(f"{change.rule}: {change.then}")
 
 
@@ -96,4 +103,6 @@ if __name__ == "__main__":
         for case in recorded_cases.all_cases()
         if case.rule in (names or [case.rule]) and not any(name in case.text for name in MISSING)
     ]
-    replay(chosen) if mode == "on" else switch_off(chosen, names)
+    if IS_MOVED:  # the null GPU has no sparse tensors
+        chosen = [case for case in chosen if not re.search("^[2~]: |sparse", case.text)]
+    switch_off(chosen, names) if mode == "off" else replay(chosen)

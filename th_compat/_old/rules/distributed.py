@@ -6,6 +6,7 @@ import os
 import sys
 from types import ModuleType
 
+from th_compat._old.conditions import Kind, argument
 from th_compat._old.releases import any_release, until
 from th_compat._old.rule import Function, OldIdiomError, Rule
 from th_compat._old.scope import here
@@ -15,7 +16,13 @@ groups = rule.change(
     until("0.4"), "There was a `tcp` backend, for which gloo stands in, and ranks were optional."
 )
 local_rank = rule.change(until("1.13"), "The launcher passed `--local_rank`.")
+positions = rule.change(
+    any_release("torch 2.6"), "DistributedDataParallel's sixth argument was the process group."
+)
 names = rule.change(any_release("torch 1.3"), "`DistributedDataParallelCPU` existed.")
+
+_WRAPPING = "torch.nn.parallel.DistributedDataParallel.__init__"
+_LATER_ARGUMENTS = "process_group bucket_cap_mb find_unused_parameters check_reduction"
 
 names.alias(
     "torch.nn.parallel", "torch.nn.parallel", "DistributedDataParallelCPU=DistributedDataParallel"
@@ -35,6 +42,12 @@ def init_process_group(
         options["rank"] = int(os.environ.get("RANK", 0))
     start = {} if "store" in options else {"init_method": init_method}
     today("gloo" if backend == "tcp" else backend, **start, **options)
+
+
+@positions.extends(_WRAPPING, when=argument(6, Kind.UNKNOWN & ~Kind.BOOL))
+def by_name(today: Function, *arguments: object, **keywords: object) -> None:
+    later = zip(_LATER_ARGUMENTS.split(), arguments[6:], strict=False)
+    today(*arguments[:6], **dict(later), **keywords)
 
 
 @local_rank.prepares("sys")

@@ -5,6 +5,7 @@ with those of the CPU's kernel.
 """
 
 import ctypes
+import re
 import threading
 
 import torch
@@ -22,7 +23,8 @@ _HOST_ONLY = {
 # Their host code waits for a kernel and reads what it wrote, so only the CPU's can run.
 _READ_BACK = {"nonzero", "masked_select", "equal", "_unique2", "unique_consecutive", "bincount"}
 _INDEXING = {"index", "index_put", "index_put_", "_index_put_impl_"}  # which they do for a mask
-_WITHOUT_STAND_IN = {"convolution", "convolution_backward"}
+# Those of cuDNN, cuFFT and cuSOLVER.
+_WITHOUT_STAND_IN = re.compile(r"_?(convolution|fft_|linalg_(?!vector)|cholesky|geqrf|ormqr).*")
 _CPU = torch.device("cpu")
 _storage_at = torch._C._construct_storage_from_data_pointer
 
@@ -75,6 +77,7 @@ class _Operands:
             return _CPU if _is_cuda(value) else value
         if id(value) not in self.copies:
             view = _on_host(value)
+            # No copy can stand for an expanded tensor.
             self.copies[id(value)] = view if 0 in view.stride() else view.clone()
         return self.copies[id(value)]
 
@@ -100,16 +103,16 @@ class Values(TorchDispatchMode):
         if not devices or types or is_view or name in _HOST_ONLY:
             return operator(*arguments, **keywords)
         operands, reads_back = _Operands(arguments, keywords), _reads_back(name, arguments)
-        has_host_code = not reads_back and name not in _WITHOUT_STAND_IN
+        has_host_code = not reads_back and not _WITHOUT_STAND_IN.fullmatch(name)
         results = operator(*arguments, **keywords) if has_host_code else None
         values = operands.run(operator, devices[0])
         written = _written(operator, arguments, keywords)
-        for tensor in written:
+        for tensor in (each for each in written if 0 not in each.stride()):
             _on_host(tensor).copy_(operands.copies[id(tensor)])
         if reads_back:
             ctypes.CDLL(None).cudaDeviceSynchronize()
         if not has_host_code and written:
-            return written[0]
+            return written[0] if len(written) == 1 else tuple(written)
         if not has_host_code:
             results = tree_map(lambda value: _empty_like(value, devices[0]), values)
         for result, value in zip(tree_leaves(results), tree_leaves(values), strict=True):
@@ -121,6 +124,24 @@ class Values(TorchDispatchMode):
 
 def _empty_like(value, device):
     return torch.empty_like(value, device=device) if isinstance(value, torch.Tensor) else value
+
+
+# The CPU has no fused recurrent cells. Their last result is only for their own backward.
+
+
+def _lstm_cell(from_input, from_state, cell, input_bias=None, state_bias=None):
+    gates = from_input + from_state + (0 if input_bias is None else input_bias + state_bias)
+    enter, forget, new, leave = gates.chunk(4, 1)
+    cell = forget.sigmoid() * cell + enter.sigmoid() * new.tanh()
+    return leave.sigmoid() * cell.tanh(), cell, gates
+
+
+def _gru_cell(from_input, from_state, state, input_bias=None, state_bias=None):
+    if input_bias is not None:
+        from_input, from_state = from_input + input_bias, from_state + state_bias
+    reset, update, _ = (from_input + from_state).sigmoid().chunk(3, 1)
+    new = (from_input.chunk(3, 1)[2] + reset * from_state.chunk(3, 1)[2]).tanh()
+    return new + update * (state - new), new
 
 
 def _with_values(run):
@@ -138,6 +159,9 @@ def _describe(tensor, describe=torch.Tensor.__repr__, **options):
     return f"{describe(tensor.detach().cpu())} on {tensor.device}"
 
 
+_cells = torch.library.Library("aten", "IMPL")
+_cells.impl("_thnn_fused_lstm_cell", _lstm_cell, "AutogradCUDA")
+_cells.impl("_thnn_fused_gru_cell", _gru_cell, "AutogradCUDA")
 torch.Tensor.__repr__ = _describe
 torch.backends.cudnn.enabled = False  # a test may turn it on, and then gets no values from it
 # NCCL has no stand-in, so DataParallel copies, as it does in a build without it.
