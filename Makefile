@@ -3,6 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BUILD ?= build
 FUZZ_SECONDS ?= 10
+OLDEST_PYTHON ?= 3.10
+NEWEST_PYTHON ?= 3.14
 
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
@@ -11,7 +13,7 @@ BUILD_REQUIRES := $(shell sed -n 's/^requires = //p' pyproject.toml | tr -d '[],
 SOURCES := pyproject.toml CMakeLists.txt \
   $(shell find c_src cdef cmake hook -name __pycache__ -prune -o -type f -print)
 
-.PHONY: help demo test test-gpu lint sanitize fuzz coverage bench dist test-dist clean
+.PHONY: help demo test test-gpu test-oldest test-newest lint sanitize fuzz coverage bench dist test-dist clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -58,6 +60,22 @@ test: $(READY) ## Run the C tests under ASan and UBSan, then the Python tests
 # mistake the sources for the package.
 test-gpu: ## Run the GPU tests on the th_compat that is installed; UNDER=compute-sanitizer wraps them
 	cd tests && $(UNDER) $(PYTHON) -m pytest -rs gpu
+
+# $(call elsewhere,FOLDER,PYTHON,PACKAGES,TESTS) tests the wheel in dist/ in an environment of its own.
+define elsewhere
+	uv venv --quiet --clear --python "$(2)" $(BUILD)/$(1)
+	uv pip install --quiet --python $(BUILD)/$(1) dist/*.whl pytest pytest-xdist hypothesis pyyaml $(3)
+	cd tests && PATH="$(abspath $(BUILD)/$(1))/bin:$$PATH" \
+	  python -m pytest -q --numprocesses logical --maxprocesses 4 --dist loadfile $(4)
+endef
+EVERYWHERE := run/test_start.py run/test_python.py run/test_recorded.py run/test_checkpoints.py \
+  run/test_beside_libraries.py bridge/test_old_functions.py ffi/test_old_code.py
+
+test-oldest: dist ## Run a short set of tests on OLDEST_PYTHON and the oldest supported torch
+	$(call elsewhere,oldest,$(OLDEST_PYTHON),torch==2.11.0 pillow numpy==1.26.4,$(EVERYWHERE))
+
+test-newest: dist ## The same on NEWEST_PYTHON and the newest torch and torchvision, and on stub GPUs
+	$(call elsewhere,newest,$(NEWEST_PYTHON),torch torchvision scipy,run/test_needed.py $(EVERYWHERE) null_gpu)
 
 lint: $(READY) ## Run ruff and mypy
 	ruff check .

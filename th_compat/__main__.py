@@ -1,7 +1,10 @@
 """`python -m th_compat` is the `th-compat` command."""
 
+import os
 import sys
 
 from th_compat.cli import main
 
-sys.exit(main())
+if sys.path[0] == os.getcwd():  # an old program's own random.py must not hide Python's
+        sys.path[0] = os.path.dirname(sys.executable)
+    sys.exit(main())

@@ -77,6 +77,11 @@ static int switch_set(switch_object *self, PyObject *object, PyObject *value) {
   return set ? set(member, object, value) : -1;
 }
 
+static PyObject *switch_call(switch_object *self, PyObject *arguments, PyObject *keywords) {
+  PyObject *function = chosen(self);
+  return function ? PyObject_Call(function, arguments, keywords) : NULL;
+}
+
 /* Switch(today, make_old). It lasts as long as the process, so it takes no part in collection. */
 static PyObject *switch_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
   PyObject *today, *make_old;
@@ -186,10 +191,15 @@ bool py_add_switches(PyObject *module) {
       {"memory_file", memory_file, METH_O, NULL},
       {0},
   };
-  static PyMemberDef members[] = {{"today", T_OBJECT, offsetof(switch_object, today), 0, NULL}, {0}};
-  static PyType_Slot getting[] = {
-      {Py_tp_new, switch_new}, {Py_tp_descr_get, switch_get}, {Py_tp_members, members}, {0}};
-  static PyType_Slot setting[] = {{Py_tp_descr_get, switch_get}, {Py_tp_descr_set, switch_set}, {0}};
+  static PyMemberDef members[] = {{"today", T_OBJECT, offsetof(switch_object, today), 0, NULL},
+                                  {0}};
+  static PyType_Slot getting[] = {{Py_tp_new, switch_new},
+                                  {Py_tp_descr_get, switch_get},
+                                  {Py_tp_call, switch_call},
+                                  {Py_tp_members, members},
+                                  {0}};
+  static PyType_Slot setting[] = {
+      {Py_tp_descr_get, switch_get}, {Py_tp_descr_set, switch_set}, {0}};
   static PyType_Slot of_module[] = {{Py_tp_getattro, get_member}, {0}};
   static PyType_Spec specs[] = {
       {"th_compat._native.Switch", sizeof(switch_object), 0, Py_TPFLAGS_BASETYPE, getting},

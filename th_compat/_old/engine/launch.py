@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import glob
 import importlib.util
+import itertools
 import os
+import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -98,10 +101,20 @@ def _root_of(folder: str) -> str:
     )
 
 
-def _check_hook() -> None:
+def _check_hook(command: Sequence[str]) -> None:
     """Without the start-up file, the program would quietly run with today's meaning."""
     if not any(os.path.isfile(os.path.join(each, "th_compat.pth")) for each in sys.path):
         raise LaunchError("th_compat.pth is not in site-packages: install th_compat with pip")
+    if re.fullmatch(r"python[\d.]*", os.path.basename(python := command[0])):
+        options = itertools.takewhile(lambda word: word.startswith("-"), command[1:])
+        probe = [python, "-c", "import _th_compat_hook"]
+        if any(re.fullmatch(r"-[A-Za-z]*S[A-Za-z]*", each) for each in options) or (
+            python != sys.executable and subprocess.run(probe, capture_output=True).returncode
+        ):
+            raise LaunchError(
+                f"{python} would not load th_compat, and so would give the program today's "
+                "meaning. Use a Python that has it installed, without -S."
+            )
 
 
 def _choose(
@@ -126,7 +139,7 @@ def _choose(
 
 def plan(target: Target, chosen: settings.Settings, era: str | None, python: int | None) -> Plan:
     """Complete the chosen settings from the program's text. Raises LaunchError."""
-    _check_hook()
+    _check_hook(target.command)
     folders = list(dict.fromkeys([target.folder, *map(os.path.dirname, target.entries)]))
     roots = tuple(dict.fromkeys(_root_of(os.path.realpath(each)) for each in folders))
     entries = target.entries or list(program.python_files(target.folder))

@@ -25,7 +25,7 @@ class _Absent:
         self.name = name
 
     def __get__(self, instance: object, owner: type) -> object:
-        if instance is None:  # libraries fetch all that `dir` lists
+        if instance is None:  # `dir` of a class cannot be changed
             return self
         try:
             return vars(instance)[self.name]
@@ -131,6 +131,17 @@ def _add_base(tensor: type, switches: dict[str, _native.Switch | None]) -> None:
     tensor.__bases__ = (added, *tensor.__bases__)
 
 
+def _hide_from_dir(cls: type, names: Collection[str]) -> None:
+    """Libraries fetch all that `dir` lists."""
+    today = cls.__dir__
+
+    def __dir__(self: object) -> list[str]:
+        own = getattr(self, "__dict__", ())
+        return [name for name in today(self) if name not in names or name in own]  # type: ignore[call-arg]
+
+    cls.__dir__ = __dir__  # type: ignore[method-assign,assignment]
+
+
 def install(
     cls: type, owner: str, mends: Iterable[tuple[str, Mend]], absent: Collection[str]
 ) -> None:
@@ -152,6 +163,8 @@ def install(
         if any(isinstance(mend, Wrap) and mend.overrides for mend in each)
         if (id(cls), name) not in _seen
     }
+    if added := {name for name in by_name if not hasattr(cls, name)}:
+        _hide_from_dir(cls, added)
     for name, its_mends in by_name.items():
         if switch := _switch(cls, owner, name, its_mends):
             setattr(cls, name, switch)

@@ -104,18 +104,18 @@ def _absent(module: ModuleType) -> list[str]:
 
 
 def _add_absent(module: ModuleType) -> None:
-    earlier, names = vars(module).get("__getattr__"), mends_by_owner()[module.__name__]
-
-    def __getattr__(name: str) -> object:
-        is_aliased = any(isinstance(mend, Alias) for _, mend in names.get(name, ()))
-        if is_aliased and (python := sys._getframe(1).f_globals.get(scope.MARK)):
-            return meaning.current(python).aliased((module.__name__,), name, None, True)
-        if earlier:
-            return earlier(name)
+    def missing(name: str) -> object:
         raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
-    if getattr(earlier, "__code__", None) is not __getattr__.__code__:
-        vars(module)["__getattr__"] = __getattr__
+    today, names = vars(module).get("__getattr__", missing), mends_by_owner()[module.__name__]
+
+    def old(python: int, name: str) -> object:
+        if any(isinstance(mend, Alias) for _, mend in names.get(name, ())):
+            return meaning.current(python).aliased((module.__name__,), name, None, True)
+        return today(name)
+
+    if not isinstance(today, _native.Switch):
+        vars(module)["__getattr__"] = _native.Switch(today, lambda n: functools.partial(old, n))
 
 
 def _is_active(change: Change) -> bool:

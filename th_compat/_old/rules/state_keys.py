@@ -56,7 +56,7 @@ def load_state_dict(
                 f"but {tuple(value.shape)} in the checkpoint"
             )
     for _, target, value in pairs:
-        target.data.copy_(value.reshape(target.shape if value.numel() > 1 else ()))
+        target.data.copy_(value.reshape(target.shape if value.numel() > 1 else ()).clone())
 
 
 @statistics.extends(f"{_INSTANCE_NORM}.__init__", when=omits("track_running_stats", 5))
