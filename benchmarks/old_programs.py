@@ -1,7 +1,8 @@
-"""What `th-compat run` costs: a training step against a hand port, and the start of a program."""
+"""What `th-compat run` costs: the program's own code, a library's code, and the start."""
 
 from __future__ import annotations
 
+import json
 import os
 import resource
 import subprocess
@@ -11,70 +12,132 @@ from pathlib import Path
 
 from timing import Figures
 
-FILES = 200
-STARTS = 5
+FILES = 300
+TURNS = 3  # of whole processes
 
-# The two differ only in what fills the braces.
-TRAINING = """
-import torch, torch.nn as nn, torch.nn.functional as F
+# Each function prepares a piece of work. All of it means the same in every release.
+WORK = '''
+import numpy as np, torch, torch.nn as nn, torch.nn.functional as F
 from torch.autograd import Variable
 
-class Net(nn.Module):
-    def __init__(self):
-        super(Net, self).__init__()
-        self.first, self.norm = nn.Conv2d(1, 10, 5), nn.BatchNorm2d(10)
-        self.second, self.score = nn.Conv2d(10, 20, 5), nn.Linear(320, 10)
+def sorting():
+    """A loop with comparisons and indexing"""
+    def work():
+        values = [n * 37 % 101 for n in range(120)]
+        for end in range(1, len(values)):
+            while end > 0 and values[end] < values[end - 1]:
+                values[end], values[end - 1] = values[end - 1], values[end]
+                end -= 1
+    return work
 
-    def forward(self, x):
-        x = F.relu(F.max_pool2d(self.norm(self.first(x)), 2))
-        x = F.relu(F.max_pool2d(self.second(x), 2))
-        return F.log_softmax(self.score(x.view(x.size(0), -1)), dim=1)
+def counting():
+    """Counting words"""
+    lines = ["The quick fox number %d jumps over the dog" % (n % 40) for n in range(400)]
+    def work():
+        counts = {}
+        for line in lines:
+            for word in line.lower().split():
+                counts[word] = counts.get(word, 0) + 1
+    return work
 
-def make_step(batch):
-    net = Net()
-    optimizer = torch.optim.SGD(net.parameters(), lr=0.001, momentum=0.5)
-    images, labels = torch.randn(batch, 1, 28, 28), torch.zeros(batch).long()
+def appending():
+    """Adding to a string"""
+    def work():
+        text = ""
+        for n in range(3000):
+            text += "line %d of a long report that grows\\n" % n
+    return work
 
-    def step():
+def arrays():
+    """Small NumPy operations"""
+    points = np.linspace(0, 1, 200).reshape(100, 2)
+    return lambda: [np.sqrt(((points - point) ** 2).sum(1)).max() for point in points]
+
+def elements():
+    """Single elements of a tensor"""
+    labels = torch.zeros(300).long()
+    def work():
+        for n in range(300):
+            labels[n] = int(labels[n - 1]) + 1
+    return work
+
+def tiny():
+    """Operations on 8 elements"""
+    a, b = Variable(torch.ones(2, 4)), Variable(torch.ones(2, 4))
+    return lambda: [((a + b) * a).sigmoid().view(a.size(0), -1).t() for _ in range(100)]
+
+def cell():
+    """A small recurrent cell, with backward"""
+    layer, steps = nn.Linear(64, 64), Variable(torch.ones(25, 4, 32))
+    def work():
+        state = Variable(torch.zeros(4, 32))
+        for step in steps:
+            gate, new = layer(torch.cat([step, state], 1)).chunk(2, 1)
+            state = gate.sigmoid() * state + new.tanh()
+        state.sum().backward()
+    return work
+
+def training():
+    """A training step of a small conv net"""
+    net = nn.Sequential(nn.Conv2d(1, 10, 5), nn.BatchNorm2d(10), nn.MaxPool2d(2), nn.ReLU())
+    optimizer = torch.optim.Adam(net.parameters(), 1e-4)
+    images, labels = Variable(torch.randn(8, 1, 28, 28)), Variable(torch.zeros(8).long())
+    def work():
         optimizer.zero_grad()
-        output = net({wrap}(images))
-        loss = F.nll_loss(output, {wrap}(labels))
-        loss.backward()
+        F.cross_entropy(net(images).view(8, -1), labels).backward()
         optimizer.step()
-        return loss{value}, (output.data.max(1)[1] == labels).sum(){count}
+    return work
 
-    return step
-"""
-# The port is outside the program's folder, so both run in one process and can take turns.
+ROWS = [sorting, counting, appending, arrays, elements, tiny, cell, training]
+'''
+# `library` is outside the program's folder, so both copies run in one process and take turns.
 RACE = """
-import sys, time, torch, old, port
+import importlib, json, sys, time, torch
 torch.set_num_threads(1)
-for batch in map(int, sys.argv[1:]):
-    steps, best = [old.make_step(batch), port.make_step(batch)], [1e9, 1e9]
-    for _ in range(150):
-        for index, step in enumerate(steps):
+seconds = {}
+for rows in zip(*[importlib.import_module(name).ROWS for name in sys.argv[1:]]):
+    works, best = [row() for row in rows], [1e9] * len(rows)
+    for _ in range(60):
+        for index, work in enumerate(works):
             start = time.process_time()
-            step()
+            work()
             best[index] = min(best[index], time.process_time() - start)
-    print(*best)
+    seconds[rows[0].__doc__] = best
+print(json.dumps(seconds))
 """
-MODULE = "def scaled(values, n):\n    return [each * n / 2 for each in values[1:]]\n" * 50
-BATCHES = ("64", "8")
-RUN = [sys.executable, "-m", "th_compat", "run", "--quiet"]
+MODULE = "def show(values, n):\n    print [each * n / 2 for each in values[1:]]\n" * 85
+STACKS = {
+    "torch 1.7": ["--torch", "1.7", "--python", "3"],
+    "torch 0.4": ["--torch", "0.4", "--python", "3"],
+    "torch 0.3": ["--torch", "0.3", "--python", "3"],
+    "0.3 and Python 2": ["--torch", "0.3", "--python", "2"],
+}
+RUN = [sys.executable, "-m", "th_compat", "run"]
 
 
-def _steps(folder: Path, environment: dict[str, str]) -> list[list[str]]:
-    old = TRAINING.format(wrap="Variable", value=".data[0]", count="")
-    (folder / "program" / "old.py").write_text(old)
-    (folder / "port.py").write_text(TRAINING.format(wrap="", value=".item()", count=".item()"))
-    (folder / "program" / "race.py").write_text(RACE)
-    command = [*RUN, "--torch", "0.3", str(folder / "program" / "race.py"), *BATCHES]
-    output = subprocess.check_output(command, env=environment | {"PYTHONPATH": str(folder)})
+def _race(command: list[str], folder: Path, environment: dict[str, str]) -> dict[str, list[float]]:
+    output = subprocess.check_output(
+        command, cwd=folder, env=environment, stderr=subprocess.DEVNULL
+    )
+    seconds: dict[str, list[float]] = json.loads(output)
+    return seconds
+
+
+def _costs(folder: Path, environment: dict[str, str]) -> list[list[str]]:
+    (folder / "own.py").write_text(WORK)
+    (folder / "race.py").write_text(RACE)
+    (folder.parent / "library.py").write_text(WORK)
+    environment = environment | {"PYTHONPATH": str(folder.parent)}
+    (folder / ".git").mkdir()
+    commands = {name: [*RUN, *flags, "race.py", "own", "library"] for name, flags in STACKS.items()}
+    commands["plain"] = [sys.executable, "race.py", "library"]
+    turns = [{n: _race(c, folder, environment) for n, c in commands.items()} for _ in range(TURNS)]
     rows = []
-    for batch, line in zip(BATCHES, output.splitlines(), strict=True):
-        ours, port = map(float, line.split())
-        name = f"A training step of a small conv net, batch of {batch}"
-        rows.append([name, f"{ours * 1e3:.2f} ms", f"{port * 1e3:.2f} ms", f"{ours / port:.2f}x"])
+    for work in turns[0]["plain"]:
+        plain = min(turn["plain"][work][0] for turn in turns)
+        own = [min(turn[name][work][0] for turn in turns) for name in STACKS]
+        library = min(turn["torch 0.3"][work][1] for turn in turns)
+        rows.append([work, *(f"{each / plain:.2f}x" for each in (*own, library))])
     return rows
 
 
@@ -85,25 +148,22 @@ def _cpu_seconds(command: list[str], environment: dict[str, str]) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def _start(folder: Path, environment: dict[str, str]) -> list[str]:
+def _starts(folder: Path, environment: dict[str, str]) -> list[list[str]]:
     for number in range(FILES):
         (folder / f"part{number}.py").write_text(MODULE)
     script = folder / "start.py"
     script.write_text("".join(f"import part{number}\n" for number in range(FILES)))
-    ours, plain = (
-        min(_cpu_seconds([*command, str(script)], environment) for _ in range(STARTS))
-        for command in (RUN, [sys.executable])
-    )
-    name = f"A second start of {FILES} files"
-    return [name, f"{ours:.2f} s", f"{plain:.2f} s", f"{ours - plain:+.2f} s"]
+    first, *later = (_cpu_seconds([*RUN, str(script)], environment) for _ in range(1 + TURNS))
+    files = f"{FILES} files of Python 2"
+    starts = {f"A first start of {files}": first, "A later start": min(later)}
+    return [[name, *[""] * (len(STACKS) - 1), f"{s:.1f} s", ""] for name, s in starts.items()]
 
 
 def old_programs() -> Figures:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (folder / "program").mkdir()
+        folder = Path(scratch, "program")
+        folder.mkdir()
         environment = dict(os.environ, XDG_CACHE_HOME=scratch)
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        rows = [*_steps(folder, environment), _start(folder / "program", environment)]
-    header = ["CPU time", "`th-compat run`", "Plain Python, ported by hand", "Cost"]
-    return Figures("Old programs", header, rows)
+        rows = [*_costs(folder, environment), *_starts(folder, environment)]
+    return Figures("Old programs", ["CPU time over plain Python's", *STACKS, "In a library"], rows)

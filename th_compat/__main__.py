@@ -2,9 +2,8 @@
 
 import os
 import sys
-
-from th_compat.cli import main
+from importlib import import_module
 
 if sys.path[0] == os.getcwd():  # an old program's own random.py must not hide Python's
-        sys.path[0] = os.path.dirname(sys.executable)
-    sys.exit(main())
+    sys.path[0] = os.path.dirname(sys.executable)
+sys.exit(import_module("th_compat.cli").main())

@@ -34,7 +34,8 @@ _MEETING: dict[str, Callable[[Tensor, int], Tensor]] = {
 
 @versions.wraps("torch.autograd.variable.VariableMeta.__call__", when=argument(1, Kind.TENSOR))
 def of_its_data(today: Today, cls: type, source: Tensor, *rest: object, **named: object) -> Tensor:
-    return today(cls, source.data, *rest, **named)
+    unlinked = vars(torch._C.TensorBase)["data"].__get__(source)  # an extension patches `.data`
+    return today(cls, unlinked, *rest, **named)
 
 
 def _shared_axes(tensor: Tensor) -> list[int]:
