@@ -36,7 +36,7 @@ def logical_not(today: Today, mask: Tensor) -> Tensor:
 
 
 @truths.by_result().wraps(
-    each("torch", "tensor as_tensor"), when=omits("dtype") & ~argument(0, Kind.TENSOR)
+    each("torch", "tensor as_tensor"), when=omits("dtype") & ~argument(0, Kind.TENSOR | Kind.ARRAY)
 )
 def bytes_of_truths(today: Today, *arguments: object, **keywords: object) -> Tensor:
     result = today(*arguments, **keywords)

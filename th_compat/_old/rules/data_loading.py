@@ -20,6 +20,7 @@ tuples = rule.change(until("1.0"), "A named tuple was collated into a list.", si
 ragged = rule.change(until("1.5"), "Lists of unequal length were cut to the shortest.")
 mappings = rule.change(until("1.10"), "Any mapping was collated into a plain dict.", silent=True)
 workers = rule.change(until("0.1"), "A loader's fifth argument was `num_workers`.")
+flags = rule.change(until("0.3"), "A loader took NumPy's numbers and any truth values.").by_result()
 prefetching = rule.change(until("1.13"), "`prefetch_factor` was accepted without workers.")
 splits = rule.change(until("1.0"), "`random_split` kept its indices in a tensor.", silent=True)
 subsets = rule.change(
@@ -120,6 +121,13 @@ _collating(ragged, collate_ragged)
 @workers.wraps(f"{_DATA}.DataLoader.__init__", when=at_least(6))
 def without_batch_sampler(today: Function, *arguments: object, **keywords: object) -> None:
     today(*arguments[:5], None, *arguments[5:], **keywords)
+
+
+@flags.wraps(f"{_DATA}.BatchSampler.__init__", through="torch")
+def any_flags(
+    today: Function, batches: object, sampler: object, batch_size: int, drop_last: int
+) -> None:
+    today(batches, sampler, int(batch_size), bool(drop_last))
 
 
 @prefetching.wraps(f"{_DATA}.DataLoader.__init__", when=passes("prefetch_factor"))

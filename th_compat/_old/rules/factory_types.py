@@ -46,10 +46,11 @@ def _first_item(values: object) -> object:
 )
 def of_python_floats(today: Today, data: object, **keywords: object) -> Tensor:
     """NumPy's double is a subclass of Python's float, and counted as one."""
-    if type(first := _first_item(data)) is not float and isinstance(first, float):
-        doubles.note()
-        keywords["dtype"] = torch.get_default_dtype()
-    return today(data, **keywords)
+    result = today(data, **keywords)
+    if result.dtype is not torch.float64 or not isinstance(_first_item(data), float | int):
+        return result
+    doubles.note()
+    return today(data, **keywords | {"dtype": torch.get_default_dtype()})
 
 
 @steps.wraps("torch.arange", when=argument(2, Kind.FRACTION, "step"))

@@ -25,6 +25,9 @@ seeds = rule.change(
 ).by_result()
 flat = rule.change(until("0.3"), "A comparison of Variables had a gradient of 0.").by_result()
 counting = rule.change(until("1.13"), "`norm(0)` had a gradient of 0.").by_result()
+hooks = rule.change(
+    until("1.13"), "A tensor's hook did not run when `autograd.grad` asked for it.", silent=True
+).by_result()
 detaching = rule.change(until("0.4"), "A view could be detached in place.")
 clipping = rule.change(until("1.4"), "`clip_grad_norm_` gave a Python number.", silent=True)
 zeroing = rule.change(any_release("torch 1.9"), "`gradcheck` had `zero_gradients`.")
@@ -175,6 +178,25 @@ def convert(today: Today, mask: Tensor, *rest: object, **named: object) -> Tenso
 )
 def count_nonzeros(today: Today, input: Tensor, *rest: object, **named: object) -> Tensor:
     return _with_zero_gradient(today(input.detach(), *rest, **named), input)
+
+
+@hooks.wraps("torch.autograd.grad", when=argument(1, Kind.TENSOR | Kind.SEQUENCE, "inputs"))
+def without_hooks(
+    today: Function, outputs: object, inputs: Tensor, *rest: object, **named: object
+) -> object:
+    """It still ran if the gradient went on from there to another input."""
+    asked = _listed(inputs)
+    ends = [each for each in asked if len(asked) == 1 or getattr(each, "is_leaf", False)]
+    tables = [table for each in ends if (table := getattr(each, "_backward_hooks", None))]
+    hidden = [table.copy() for table in tables]
+    for table in tables:
+        hooks.note()
+        table.clear()
+    try:
+        return today(outputs, inputs, *rest, **named)
+    finally:
+        for table, its_hooks in zip(tables, hidden, strict=True):
+            table.update(its_hooks)
 
 
 @detaching.wraps(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from th_compat._old.conditions import holds
 from th_compat._old.releases import between, until
 from th_compat._old.rule import Function, Rule, functional, layers
 from th_compat._old.today import Tensor, Today, nn, torch
+from th_compat._old.torch_then.results import with_gradient_of
 
 rule = Rule(__name__)
 counts = rule.change(
@@ -20,14 +20,27 @@ flags = rule.change(
 means = rule.change(
     between("0.4", "0.4"), "A loss's `reduction` read `elementwise_mean`.", silent=True
 )
-logarithms = rule.change(until("1.4"), "BCE of a certain mistake was 27.6, not 100.", silent=True)
+logarithms = rule.change(until("0.3"), "BCE added 1e-12 inside its logarithms.", silent=True)
+scores = rule.change(until("0.4"), "The multi-label soft margin was BCE of a sigmoid.", silent=True)
+certainty = rule.change(
+    between("0.4.0", "1.4"), "BCE of a certain mistake was 27.6, not 100.", silent=True
+)
+exact = rule.change(
+    until("1.3"), "The L1 loss of an exact prediction had a slope of 1.", silent=True
+)
+hinges = rule.change(
+    until("1.13", "torch 2.16"),
+    "Hinge losses broadcast their inputs, and had their slope at the hinge itself.",
+    silent=True,
+)
+columns = rule.change(until("1.8"), "`cosine_embedding_loss` took a column as its target.")
 shapes = rule.change(until("1.6"), "BCE took a target of another shape.").by_result()
 targets = rule.change(until("1.13", "torch 2.1"), "BCE took targets outside 0 to 1.").by_result()
 ignored = rule.change(until("1.10"), "A batch of ignored labels cost 0.", silent=True).by_result()
 divergence = rule.change(
     until("1.12"), "`kl_div` counted 0 wherever the target was not positive.", silent=True
 )
-ranks = rule.change(until("1.10"), "`margin_ranking_loss` broadcast its inputs.").by_result()
+
 
 _LOSS, _BCE = "torch.nn.modules.loss._Loss", functional("binary_cross_entropy")
 _EPSILON = 1e-12  # what the old binary cross entropy added inside its logarithms
@@ -72,13 +85,6 @@ def all_paired(
     return today(input1, _like(input1, input2), _like(input1, target), *rest, **named)
 
 
-@ranks.wraps(functional("margin_ranking_loss"), used_by=layers("MarginRankingLoss"))
-def broadcast(
-    today: Today, input1: Tensor, input2: Tensor, target: Tensor, *rest: object, **named: object
-) -> Tensor:
-    return today(*torch.broadcast_tensors(input1, input2, target), *rest, **named)  # type: ignore[no-untyped-call]
-
-
 @flags.attribute(f"{_LOSS}.size_average")
 def size_average(loss: nn.L1Loss) -> object:
     return vars(loss).get("size_average", loss.reduction != "sum")
@@ -118,28 +124,100 @@ def _fitted(input: Tensor, target: Tensor, weight: Tensor | None) -> tuple[Tenso
     return _like(input, target), None if weight is None else _like(input, weight.expand_as(target))
 
 
-@logarithms.wraps(_BCE, used_by=layers("BCELoss"))
-def with_epsilon(
+def _cross_entropy(is_shifted: bool) -> Today:
+    """The gradient always had the 1e-12. Later, the value had it only in place of a 0."""
+
+    def loss(
+        today: Today,
+        input: Tensor,
+        target: Tensor,
+        weight: Tensor | None = None,
+        *how: object,
+        **named: str,
+    ) -> Tensor:
+        target, weight = _fitted(input, target, weight)
+        valid = ((input >= 0) & (input <= 1)).all()
+        torch._assert_async(valid, "all elements of input should be between 0 and 1")
+        wide = input if input.element_size() >= 4 else input.float()  # halves would lose it
+        sides = ((wide, target.to(wide.dtype)), (1 - wide, 1 - target.to(wide.dtype)))
+        yes, no = ((share + _EPSILON) * (chance + _EPSILON).log() for chance, share in sides)
+        losses = -yes - no
+        if not is_shifted:
+            yes, no = (s * torch.where(c == 0, _EPSILON, c).log() for c, s in sides)
+            losses = with_gradient_of(-yes - no, losses)
+        return _reduced(losses, weight, *how, **named).to(input.dtype)
+
+    return loss
+
+
+shifted = logarithms.wraps(_BCE, used_by=layers("BCELoss"))(_cross_entropy(is_shifted=True))
+certainty.wraps(_BCE, used_by=layers("BCELoss"))(_cross_entropy(is_shifted=False))
+
+
+@scores.wraps(functional("multilabel_soft_margin_loss"), used_by=layers("MultiLabelSoftMarginLoss"))
+def of_scores(today: Today, input: Tensor, *rest: object, **named: object) -> Tensor:
+    return shifted(today, input.sigmoid(), *rest, **named)
+
+
+@exact.wraps(
+    functional("l1_loss"),
+    when=holds(lambda input, target, *_, **__: input.requires_grad and not target.requires_grad),
+    used_by=layers("L1Loss"),
+)
+def rising_at_zero(
+    today: Today, input: Tensor, target: Tensor, *rest: object, **named: object
+) -> Tensor:
+    ties = torch.where(input == target, input - input.detach(), 0)
+    slope = today(ties + 1, torch.zeros_like(ties), *rest, **named)
+    return today(input, target, *rest, **named) + (slope - slope.detach())
+
+
+@hinges.wraps(functional("margin_ranking_loss"), used_by=layers("MarginRankingLoss"))
+def ranking(
     today: Today,
-    input: Tensor,
+    input1: Tensor,
+    input2: Tensor,
     target: Tensor,
-    weight: Tensor | None = None,
+    margin: float = 0,
     *how: object,
     **named: str,
 ) -> Tensor:
-    target, weight = _fitted(input, target, weight)
-    valid = ((input >= 0) & (input <= 1)).all()
-    torch._assert_async(valid, "all elements of input should be between 0 and 1")
-    wide = input if input.element_size() >= 4 else input.float()  # halves would lose the epsilon
-    losses = -((wide + _EPSILON).log() * target + (1 - wide + _EPSILON).log() * (1 - target))
-    return _reduced(losses, weight, *how, **named).to(input.dtype)
+    gaps = margin - target * (input1 - input2)
+    return _reduced(torch.where(gaps < 0, 0, gaps), None, *how, **named)
 
 
-@logarithms.wraps(
-    functional("multilabel_soft_margin_loss"), used_by=layers("MultiLabelSoftMarginLoss")
+@hinges.wraps(functional("hinge_embedding_loss"), used_by=layers("HingeEmbeddingLoss"))
+def embedding(
+    today: Today, input: Tensor, target: Tensor, margin: float = 1, *how: object, **named: str
+) -> Tensor:
+    apart = torch.where((target == 1) | (input > margin), 0, margin - input)
+    return _reduced(apart + torch.where(target == -1, 0, input), None, *how, **named)
+
+
+@counts.wraps(functional("cosine_embedding_loss"), used_by=layers("CosineEmbeddingLoss"))
+def flat_target(
+    today: Today, input1: Tensor, input2: Tensor, target: Tensor, *rest: object, **named: object
+) -> Tensor:
+    return today(input1, input2, target.reshape(-1), *rest, **named)
+
+
+@columns.wraps(
+    functional("cosine_embedding_loss"),
+    when=holds(lambda input1, input2, target, *_, **__: target.dim() == 2),
+    used_by=layers("CosineEmbeddingLoss"),
 )
-def of_scores(today: Today, input: Tensor, *rest: Any, **named: Any) -> Tensor:
-    return with_epsilon(today, input.sigmoid(), *rest, **named)
+def every_pair(
+    today: Today,
+    input1: Tensor,
+    input2: Tensor,
+    target: Tensor,
+    margin: float = 0,
+    *how: object,
+    **named: str,
+) -> Tensor:
+    """It was broadcast against the row of similarities."""
+    rows = [today(input1, input2, each, margin, reduction="none") for each in target]
+    return _reduced(torch.stack(rows), None, *how, **named)
 
 
 @shapes.wraps(_BCE, used_by=layers("BCELoss"))

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from th_compat._old.conditions import Kind, argument, holds, omits, passes
-from th_compat._old.releases import any_release, until
+from th_compat._old.conditions import Kind, argument, at_least, holds, omits, passes
+from th_compat._old.releases import any_release, between, until
 from th_compat._old.rule import Function, Rule, layers
-from th_compat._old.today import Tensor, nn
+from th_compat._old.today import F, Tensor, nn
 
 rule = Rule(__name__)
 modes = rule.change(any_release("torch 1.9"), "`train` took any truth value.")
@@ -23,6 +23,18 @@ saved = rule.change(
 
 keys = rule.change(until("1.6"), "ModuleDict sorted the keys of a plain dict.", silent=True)
 pixels = rule.change(until("1.4"), "InstanceNorm trained on a single pixel.")
+untracked = rule.change(
+    between("0.4", "1.5"),
+    "A BatchNorm whose `track_running_stats` was switched off used the batch in eval mode too.",
+    silent=True,
+)
+tracked = rule.change(
+    between("1.1", "1.5"),
+    "With `track_running_stats` off, BatchNorm still updated them.",
+    silent=True,
+)
+biases = rule.change(until("1.13"), "The fourth argument of `nn.RNN` was `bias`.")
+requiring = rule.change(until("0.3"), "`requires_grad` took any truth value.")
 groups = rule.change(until("1.11"), "GroupNorm could be built with groups that do not fit.")
 results = rule.change(until("1.0"), "`load_state_dict` gave None.", silent=True).by_result()
 
@@ -108,3 +120,34 @@ def any_groups(
 @results.wraps("torch.nn.Module.load_state_dict")
 def nothing(today: Function, *arguments: object, **keywords: object) -> None:
     today(*arguments, **keywords)
+
+
+_BATCH_NORM = "torch.nn.modules.batchnorm._BatchNorm.forward"
+_IS_SWITCHED_OFF = holds(lambda m, x: not m.track_running_stats and m.running_mean is not None)
+
+
+@untracked.extends(_BATCH_NORM, when=_IS_SWITCHED_OFF & holds(lambda m, x: not m.training))
+def of_the_batch(today: Callable[..., Tensor], layer: nn.BatchNorm1d, input: Tensor) -> Tensor:
+    layer.training = True
+    try:
+        return today(layer, input)
+    finally:
+        layer.training = False
+
+
+@tracked.extends(_BATCH_NORM, when=_IS_SWITCHED_OFF)
+def still_tracking(today: Function, layer: nn.BatchNorm1d, input: Tensor) -> Tensor:
+    kept = (layer.running_mean, layer.running_var, layer.weight, layer.bias)
+    return F.batch_norm(input, *kept, True, layer.momentum or 0, layer.eps)
+
+
+@biases.wraps("torch.nn.RNN.__init__", when=at_least(5))
+def bias_fourth(
+    today: Function, *arguments: object, nonlinearity: str = "tanh", **named: object
+) -> None:
+    today(*arguments[:4], nonlinearity, bool(arguments[4]), *arguments[5:], **named)
+
+
+@requiring.wraps("torch.nn.Parameter.__new__", when=argument(2, Kind.INT, "requires_grad"))
+def parameter(today: Function, cls: type, data: Tensor, requires_grad: int) -> object:
+    return today(cls, data, bool(requires_grad))

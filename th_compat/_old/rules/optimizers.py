@@ -19,6 +19,9 @@ adams_decay = rule.change(
     between("1.0", "1.4"), "Adam added its weight decay into `.grad`.", silent=True
 )
 tolerance = rule.change(until("1.2"), "LBFGS stopped at a gradient of 1e-5.", silent=True)
+nadam = rule.change(
+    between("1.10", "1.13"), "NAdam counted its latest momentum twice in the product.", silent=True
+)
 wrappers = rule.change(until("1.13", "torch 2.1"), "A subclass of Optimizer could skip `__init__`.")
 counts = rule.change(until("1.11"), "An optimizer counted its steps in an int.").by_result()
 zeros = rule.change(until("1.13"), "`zero_grad` left zeros, and not None.", silent=True)
@@ -124,6 +127,24 @@ def into_the_gradient(
 @tolerance.extends("torch.optim.LBFGS.__init__", when=omits("tolerance_grad", 5))
 def looser(today: Function, *arguments: object, **keywords: object) -> None:
     today(*arguments, tolerance_grad=1e-5, **keywords)
+
+
+@nadam.extends("torch.optim.NAdam.step")
+def with_its_fault(
+    today: Function, optimizer: torch.optim.Optimizer, *rest: Closure, **named: Closure
+) -> object:
+    """Today's step, and then the difference to the old one."""
+    loss = today(optimizer, *rest, **named)
+    for group in optimizer.param_groups:
+        (first, second), decay = group["betas"], group["momentum_decay"]
+        for parameter in (p for p in group["params"] if p.grad is not None):
+            state = optimizer.state[parameter]
+            count, product = float(state["step"]), float(state["mu_product"])
+            mu, later = (first * (1 - 0.5 * 0.96 ** (n * decay)) for n in (count, count + 1))
+            spread = (state["exp_avg_sq"] / (1 - second**count)).sqrt() + group["eps"]
+            excess = later / (1 - product * later) - later / (1 - product * mu * later)
+            parameter.data.addcdiv_(state["exp_avg"], spread, value=group["lr"] * excess)
+    return loss
 
 
 @wrappers.wraps(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import math
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 from th_compat._old.conditions import at_least, holds, passes
@@ -29,6 +30,11 @@ resuming = rule.change(
 plateau = rule.change(
     until("1.6"), "ReduceLROnPlateau's fifth argument was `verbose`.", silent=True
 )
+counting = rule.change(
+    between("1.1", "1.3"), "ReduceLROnPlateau counted from epoch 0.", silent=True
+)
+restarts = rule.change(between("1.1", "1.1"), "Warm restarts began one step late.", silent=True)
+groups = rule.change(until("1.13"), "A group that was added later kept its rate.")
 verbose = rule.change(any_release("torch 2.7"), "Schedulers took `verbose`.")
 base = rule.change(
     until("1.13"), "Schedulers were instances of `_LRScheduler`.", silent=True
@@ -102,6 +108,38 @@ def as_a_later_step(today: Function, scheduler: Any) -> None:
 def as_an_ordinary_step(today: Function, scheduler: Any) -> None:
     scheduler._step_count = 0
     scheduler.step()
+
+
+@formulas.extends(f"{_MODULE}.MultiStepLR.__init__")
+def with_a_list(today: Function, scheduler: Any, *arguments: object, **keywords: object) -> None:
+    today(scheduler, *arguments, **keywords)
+    scheduler.milestones = _milestones(scheduler)
+
+
+counting.extends(f"{_MODULE}.ReduceLROnPlateau.__init__")(one_step_back)
+
+
+@restarts.extends(f"{_MODULE}.CosineAnnealingWarmRestarts.__init__")
+def one_step_late(today: Function, scheduler: Any, *arguments: object, **keywords: object) -> None:
+    today(scheduler, *arguments, **keywords)
+    scheduler.T_cur -= 1
+
+
+def _has_later_groups(scheduler: Any, *rest: object, **named: object) -> bool:
+    return len(scheduler.optimizer.param_groups) > len(getattr(scheduler, "base_lrs", ())) > 0
+
+
+@groups.extends(f"{_MODULE}.LRScheduler.step", when=holds(_has_later_groups))
+def for_the_first_groups(today: Function, scheduler: Any, *rest: object, **named: object) -> None:
+    def get_lr(rates: Callable[[], list[float]] = scheduler.get_lr) -> list[float]:
+        found = rates()
+        return found + [group["lr"] for group in scheduler.optimizer.param_groups[len(found) :]]
+
+    scheduler.get_lr = get_lr
+    try:
+        today(scheduler, *rest, **named)
+    finally:
+        del scheduler.get_lr
 
 
 @plateau.extends(f"{_MODULE}.ReduceLROnPlateau.__init__", when=at_least(6))

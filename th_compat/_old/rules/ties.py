@@ -9,6 +9,7 @@ from th_compat._old.conditions import Kind, argument, holds, omits, passes, tens
 from th_compat._old.releases import between, until
 from th_compat._old.rule import Function, Rule, functional, in_place, layers, new
 from th_compat._old.today import Tensor, Today, torch
+from th_compat._old.torch_then.results import with_gradient_of
 
 rule = Rule(__name__)
 extremes = rule.change(
@@ -44,11 +45,6 @@ one_bound = rule.change(
 _CLAMPS = "clamp clip clamp_min clamp_max"
 _LEARNS = tensor_that(lambda tensor: tensor.requires_grad and torch.is_grad_enabled())
 _OF_ALL = omits("dim", 1) & ~passes("other") & _LEARNS
-
-
-def with_gradient_of(value: Tensor, source: Tensor) -> Tensor:
-    """An infinite source would spoil the value, and has no useful gradient."""
-    return value.detach() + (source - source.detach()).nan_to_num(0)
 
 
 @extremes.wraps(new("max min median"), when=_OF_ALL)

@@ -38,3 +38,8 @@ def on_each(results: Sequence[object], finish: Callable[[Tensor], Tensor]) -> Se
         is_same &= new is old
     make: Callable[..., Sequence[object]] = getattr(type(results), "_make", type(results))
     return results if is_same else make(finished)
+
+
+def with_gradient_of(value: Tensor, source: Tensor) -> Tensor:
+    """An infinite source would spoil the value, and has no useful gradient."""
+    return value.detach() + (source - source.detach()).nan_to_num(0)
