@@ -126,6 +126,17 @@ def test_the_printed_commands_work_when_pasted(text, program, name):
         ("import os; os.tmpnam()", "import time, cPickle; time.clock(); cPickle.load", "lost_name"),
         ("print {}.no_such()", "print {}.iteritems()", "lost_name"),
         ("import torch; torch.jit.BatchTensor", "import torch; torch.jit.script", "lost_name"),
+        ("def f(): import absent\nf()", "import os\nos.sep", "missing_package"),
+        (
+            "assert torch.cuda.is_available()",
+            "assert cpu or torch.cuda.is_available()",
+            "needs_gpu",
+        ),
+        (
+            "if not torch.cuda.is_available(): sys.exit(1)",
+            "if not torch.cuda.is_available(): f()",
+            "needs_gpu",
+        ),
         ("x = = 1", "print 1", "invalid_python"),
     ],
 )

@@ -122,6 +122,7 @@ def test_the_last_commit_is_an_upper_bound(plan, program):
     script = "git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a"
     subprocess.run(script, shell=True, check=True, cwd=program.folder, env=os.environ | date)
     assert plan(HEAD + NORM).settings.release == "0.4.0"
+    assert plan(HEAD + NORM, {"README.md": "Get PyTorch 2.7"}).settings.release == "0.4.0"
     assert plan(HEAD + "nn.SiLU()").settings.release == "1.13"
 
 

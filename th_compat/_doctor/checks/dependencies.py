@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 import subprocess
 import sysconfig
@@ -20,7 +21,7 @@ from th_compat._doctor.reading.tree import CMAKE, SUBMODULES, Tree, join
 from th_compat._old.dependencies.needs import is_installed
 from th_compat._old.reading import matching
 from th_compat._old.reading.shell import lines
-from th_compat._old.reading.summary import GUARDED, IN_MAIN
+from th_compat._old.reading.summary import GUARDED, IN_FUNCTION, IN_MAIN
 from th_compat._paths import include_dirs
 
 MISSING_SUBMODULE = Problem(
@@ -60,6 +61,14 @@ def _empty_submodules(project: Project) -> set[str]:
     return {each.name for each in folders if not any(p.is_relative_to(each) for p in tree.files)}
 
 
+def _is_reached(project: Project, script: PurePosixPath, line: int) -> bool:
+    """Whether a line is under the script's `__main__`, or in one of the functions that it calls."""
+    uses = project.python.summaries[script].uses()
+    place = [use.place for use in uses if use.line == line][-1]
+    top = [each for each in project.python.parsed[script].tree.body if each.lineno <= line][-1]
+    return place == IN_MAIN or (place == IN_FUNCTION and isinstance(top, ast.FunctionDef))
+
+
 def _check_python(project: Project, submodules: set[str]) -> Iterator[Finding]:
     """Only in the files that some step may import."""
     scripts = [each.script for each in project.commands if each.script]
@@ -82,7 +91,9 @@ def _check_python(project: Project, submodules: set[str]) -> Iterator[Finding]:
         for path, summary in files.items():
             for line, dots, name, place in summary.imports:
                 package, empty = name.partition(".")[0], submodules & {*name.split(".")}
-                unsure = bool(place & SOMETIMES & ~(IN_MAIN * (path in mains)))
+                unsure = bool(place & SOMETIMES) and not (
+                    path in mains and _is_reached(project, path, line)
+                )
                 if place & GUARDED:
                     continue
                 if empty and (dots or not is_installed(package)):

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from th_compat._doctor.reading.findings import Finding, Problem
+from th_compat._doctor.reading.build_script import refuses_without_cuda
+from th_compat._doctor.reading.programs import Program
 from th_compat._doctor.reading.project import Project
 from th_compat._doctor.reading.python_files import dotted
 from th_compat._doctor.reading.tree import UNREADABLE, Tree
@@ -29,7 +31,7 @@ GRADIENT_COUNT = Problem(
 )
 NEEDS_GPU = Problem(
     "needs_gpu",
-    "The program uses an extension that has only CUDA code, and this machine has no GPU",
+    "The program needs a GPU, and this machine has none",
     "Run it on a machine with an NVIDIA GPU.",
     fatal=True,
 )
@@ -118,6 +120,21 @@ def _gradient_counts(path: PurePosixPath, tree: ast.Module) -> Iterator[Finding]
                 yield Finding(path, last.lineno, GRADIENT_COUNT, detail)
 
 
+def _needs_of_gpu(project: Project, program: Program) -> Iterator[Finding]:
+    for extension in (each for each in project.extensions if "cpu" not in each.commands):
+        if project.python.importing(extension.name, program.always):
+            yield Finding(program.script, 1, NEEDS_GPU, f"{extension.name} has only CUDA code")
+    for top in project.python.parsed[program.script].tree.body:
+        is_main = getattr(top, "name", "") == "main" or "__name__" in ast.dump(
+            getattr(top, "test", ast.Pass())
+        )
+        for node in getattr(top, "body", ()) if is_main else [top]:
+            # One that also tests an option may be got round.
+            is_plain = not isinstance(getattr(node, "test", None), ast.BoolOp)
+            if is_plain and refuses_without_cuda(node):
+                yield Finding(program.script, node.lineno, NEEDS_GPU, "it stops without one")
+
+
 def examine(project: Project) -> Iterator[Finding]:
     """It comes last, as the visitors may change the trees."""
     for path, error in project.python.errors.items():
@@ -127,8 +144,6 @@ def examine(project: Project) -> Iterator[Finding]:
             yield Finding(path, error.lineno or 1, INVALID_PYTHON, error.msg.partition(". ")[0])
     for path, parsed in project.python.parsed.items():
         yield from _gradient_counts(path, parsed.tree)
-    for extension in () if project.gpu else project.extensions:
-        for each in () if "cpu" in extension.commands else project.programs:
-            if project.python.importing(extension.name, each.always):
-                yield Finding(each.script, 1, NEEDS_GPU, extension.name)
+    for each in () if project.gpu else project.programs:
+        yield from _needs_of_gpu(project, each)
     yield from _changes(project)

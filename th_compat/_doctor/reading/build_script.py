@@ -59,13 +59,19 @@ def _demands_cuda(node: ast.AST) -> bool:
         return (
             name == "with_cuda" and isinstance(node.value, ast.Constant) and bool(node.value.value)
         )
-    if isinstance(node, ast.Assert | ast.If):
-        tests_cuda = any("cuda.is_available" in dotted(each) for each in ast.walk(node.test))
-        if isinstance(node, ast.Assert):
-            return tests_cuda
-        without = node.body if isinstance(node.test, ast.UnaryOp) else node.orelse
-        return tests_cuda and any(isinstance(each, ast.Raise) for each in without)
-    return False
+    return refuses_without_cuda(node)
+
+
+def refuses_without_cuda(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Assert | ast.If):
+        return False
+    if not any("cuda.is_available" in dotted(each) for each in ast.walk(node.test)):
+        return False
+    if isinstance(node, ast.Assert):
+        return True
+    without = node.body if isinstance(node.test, ast.UnaryOp) else node.orelse
+    called = (dotted(getattr(getattr(each, "value", each), "func", each)) for each in without)
+    return any(isinstance(each, ast.Raise) for each in without) or "sys.exit" in called
 
 
 def _strings(node: ast.AST) -> list[str]:

@@ -143,7 +143,14 @@ def choose_release(program: Program, python: int) -> Choice:
 
 
 def _choose(program: Program, python: int, first: _Bound, last: _Bound) -> Choice:
-    statements = stated.stated_releases(program.folders)
+    day = stated.last_commit(program.folders[-1])
+    newest = RELEASES.index(stated.newest_on(day) if day else TODAY)
+    # "PyTorch 2.7" in a page from 2017 meant Python's version.
+    statements = [
+        each
+        for each in stated.stated_releases(program.folders)
+        if each.release != TODAY or newest == len(RELEASES) - 1 or not each.file.endswith(".md")
+    ]
     exact, floors, ceilings = (
         [each for each in statements if each.bound == bound]
         for bound in ("exactly", "at least", "at most")
@@ -157,10 +164,7 @@ def _choose(program: Program, python: int, first: _Bound, last: _Bound) -> Choic
     if floors and max(RELEASES.index(floors[0].release), first.number) >= _LAST_WITH_VARIABLES:
         return _at_least(program, floors[0], first)
     bounds = [_Bound(RELEASES.index(e.release), _describe(program, e)) for e in ceilings]
-    if day := stated.last_commit(program.folders[-1]):
-        bounds.append(
-            _Bound(RELEASES.index(stated.newest_on(day)), f"its last commit is from {day}")
-        )
+    bounds.append(_Bound(newest, f"its last commit is from {day}"))
     last = min([last, *(e for e in bounds if e.number >= first.number)], key=lambda e: e.number)
     if hinted := _hinted(program, first, last):
         return hinted
