@@ -206,6 +206,11 @@ def test_the_programs_of_one_project_get_one_release(doctor):
     ]
 
 
+def test_a_readmes_cd_tells_scripts_of_one_name_apart(doctor):
+    files = {"README.md": "cd rnn\npython fit.py --long", "cnn/fit.py": "", "rnn/fit.py": ""}
+    assert commands(doctor(files)) == ["(cd ./rnn && th-compat run fit.py --long)"]
+
+
 def test_a_guess_is_called_a_guess(text):
     report = text({"train.py": "import torch\ntorch.nn.BatchNorm2d(torch.tensor(1))"})
     assert re.match(r"torch 1.13 is a guess: .*\n  train.py:2: BatchNorm", report)

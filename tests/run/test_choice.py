@@ -97,7 +97,7 @@ def test_names_that_do_not_count(plan, code):
         ({"requirements.txt": "torch==1.8.1", "README.md": "PyTorch 1.3"}, "1.8"),
         ({"requirements.txt": "torch>=1.2,<1.9"}, "1.2"),
         ({"requirements.txt": "torch==2.1.0"}, "2"),
-        ({"requirements.txt": "torch==0.3.1"}, "0.4.0"),  # the code needs more
+        ({"requirements.txt": "torch==0.3.1"}, "0.4"),  # the code needs more
         ({"environment.yml": "- pytorch-lightning=1.0.8\n- pytorch=1.7.0=py3.8_0"}, "1.7"),
         ({"pyproject.toml": 'python = "^3.7"\ntorch = "^1.7.1"'}, "1.7"),
         ({"setup.py": "setup(install_requires=['torch>=1.10'])"}, "1.10"),

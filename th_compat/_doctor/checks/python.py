@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from th_compat._doctor.reading.findings import Finding, Problem
 from th_compat._doctor.reading.build_script import refuses_without_cuda
+from th_compat._doctor.reading.findings import Finding, Problem
 from th_compat._doctor.reading.programs import Program
 from th_compat._doctor.reading.project import Project
 from th_compat._doctor.reading.python_files import dotted

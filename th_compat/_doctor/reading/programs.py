@@ -63,7 +63,11 @@ def _start_in(
     for index, word in enumerate(words):
         is_started = _STARTS_PYTHON.fullmatch(words[0]) or word.startswith("./")
         if word.endswith(".py") and is_started and not {"-h", "--help"} & {*words}:
-            for script in recipes.files(recipe, step, word)[:1]:
+            inside = (
+                [] if step.folder else recipes.files(recipe, step, f"{step.entered or '.'}/{word}")
+            )
+            scripts = inside or recipes.files(recipe, step, word)
+            for script in sorted(scripts, key=lambda each: len(each.parts))[:1]:
                 depth = 0 if "$" in word or ".." in word else len(PurePosixPath(word).parts) - 1
                 folder = script.parents[min(depth, len(script.parents) - 1)]
                 launcher = words[words[0] != "torchrun" : index]

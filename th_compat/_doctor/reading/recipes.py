@@ -26,6 +26,7 @@ class Step(NamedTuple):
     folder: PurePosixPath | None  # None if a `cd` could not be followed
     words: list[str]
     target: str = ""  # in a makefile, that of its rule
+    entered: str = ""  # the word of the last `cd`, even if that could not be followed
 
     def nvcc_arguments(self) -> list[str] | None:
         found = [index for index, word in enumerate(self.words[:3]) if _NVCC.search(word)]
@@ -59,7 +60,7 @@ def _as_variable(placeholder: re.Match[str]) -> str:
 def _read(tree: Tree, path: PurePosixPath, start: PurePosixPath) -> Recipe:
     recipe, target = Recipe(path, start), ""
     folders: list[PurePosixPath | None] = [start, start]  # the previous one and the present one
-    made = False
+    made, entered = False, ""
     for _, line in lines(tree.text(path)):
         if MAKEFILE.search(path.name):
             folders = [start, start]
@@ -75,13 +76,13 @@ def _read(tree: Tree, path: PurePosixPath, start: PurePosixPath) -> Recipe:
         for words in filter(None, commands(line)):
             made |= words[0] == "mkdir"
             if words[0] in ("cd", "pushd", "popd"):
-                there = _change_folder(folders, words[1] if words[1:] else "-")
+                there = _change_folder(folders, entered := words[1] if words[1:] else "-")
                 if there is None or made or tree.is_folder(there):
                     folders = [folders[1], there]
                 else:
                     recipe.misses += 1
             else:
-                recipe.steps.append(Step(folders[1], words, target))
+                recipe.steps.append(Step(folders[1], words, target, entered))
         if line.lstrip().startswith("("):
             folders = before
     return recipe

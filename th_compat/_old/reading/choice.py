@@ -104,7 +104,8 @@ def _describe(program: Program, statement: stated.Statement) -> str:
 def _at_least(program: Program, statement: stated.Statement, first: _Bound) -> Choice:
     if RELEASES.index(statement.release) >= first.number:
         return Choice(statement.release, _describe(program, statement))
-    return Choice(RELEASES[first.number], f"{first.reason} ({_describe(program, statement)})")
+    release = RELEASES[first.number].replace("0.4.0", "0.4")  # few stayed with 0.4.0
+    return Choice(release, f"{first.reason} ({_describe(program, statement)})")
 
 
 def _hinted(program: Program, first: _Bound, last: _Bound) -> Choice | None:
