@@ -40,12 +40,13 @@ static bool join(PyObject *source, PyObject *alias, bool is_data) {
   return is_made;
 }
 
-/* In `Variable(x.data)` the tensor in the middle soon goes, so the two ends are linked too. */
+/* In `Variable(x.data)` the tensor in the middle soon goes, so the two ends are linked too. That
+ * link is made last, for the chain to go on from it. */
 static bool link_tensors(PyObject *source, PyObject *alias, bool is_data) {
   bool is_chained = latest && PyWeakref_GetObject(latest->alias) == source;
   PyObject *origin = Py_NewRef(is_chained ? PyWeakref_GetObject(latest->source) : Py_None);
   bool is_made =
-      (origin == Py_None || join(origin, alias, is_data)) && join(source, alias, is_data);
+      join(source, alias, is_data) && (origin == Py_None || join(origin, alias, is_data));
   Py_DECREF(origin);
   return is_made;
 }
