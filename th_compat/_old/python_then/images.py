@@ -8,9 +8,19 @@ from typing import Any
 
 import numpy as np
 
-__all__ = ["bytescale", "fromimage", "imread", "imresize", "imrotate", "imsave", "toimage"]
+__all__ = [
+    "bytescale",
+    "fromimage",
+    "imfilter",
+    "imread",
+    "imresize",
+    "imrotate",
+    "imsave",
+    "toimage",
+]
 
 _FILTERS = {"nearest": 0, "lanczos": 1, "bilinear": 2, "bicubic": 3, "cubic": 3}
+_LUMA = np.array([19595, 38470, 7471], np.uint32)  # ITU-R 601, in 65536ths
 
 
 def __getattr__(name: str) -> Any:
@@ -21,6 +31,11 @@ def __getattr__(name: str) -> Any:
 
 def _pillow() -> Any:
     return importlib.import_module("PIL.Image")
+
+
+def grey(picture: Any) -> Any:
+    """Of an RGB or RGBA image. Before Pillow 7, this rounded down."""
+    return _pillow().fromarray((np.asarray(picture)[..., :3] @ _LUMA >> 16).astype(np.uint8))
 
 
 def bytescale(data: Any, cmin: Any = None, cmax: Any = None, high: int = 255, low: int = 0) -> Any:
@@ -45,8 +60,12 @@ def toimage(
 ) -> Any:
     data = np.asarray(arr)
     data = data.astype(np.uint8) * np.uint8(255) if data.dtype == bool else data
-    if data.ndim == 2 and mode in ("F", "I"):
-        return _pillow().fromarray(data.astype(np.float32 if mode == "F" else np.int32))
+    if data.ndim == 2 and mode == "F":
+        return _pillow().fromarray(data.astype(np.float32))
+    if data.ndim == 2 and mode == "I":
+        least, most = data.min() if cmin is None else cmin, data.max() if cmax is None else cmax
+        stretched = (data * 1.0 - least) * (high - low) / (float(most) - float(least)) + low
+        return _pillow().fromarray(stretched.astype(np.int32))
     if data.ndim == 3 and {3, 4} & set(data.shape):
         if channel_axis is None:
             channel_axis = data.shape.index(3 if 3 in data.shape else 4)
@@ -58,6 +77,8 @@ def toimage(
     if mode == "1":
         return _pillow().fromarray(data > high)
     image = _pillow().frombytes(mode, (data.shape[1], data.shape[0]), pixels.tobytes())
+    if pal is None and mode == "P":
+        pal = np.arange(256).repeat(3)
     if pal is not None:
         image.putpalette(np.asarray(pal, np.uint8).tobytes())
     return image
@@ -66,6 +87,10 @@ def toimage(
 def fromimage(im: Any, flatten: bool = False, mode: str | None = None) -> Any:
     if mode is None and im.mode == "P":
         mode = "RGBA" if "transparency" in im.info else "RGB"
+    if mode == "L" and im.mode in ("RGB", "RGBA"):
+        im = grey(im)
+    elif im.mode == "I;16" and im.format == "PNG":
+        im = im.convert("I")
     image = im.convert(mode) if mode and mode != im.mode else im
     if flatten or image.mode == "1":
         image = image.convert("F" if flatten else "L")
@@ -92,3 +117,10 @@ def imresize(arr: Any, size: Any, interp: str = "bilinear", mode: str | None = N
 
 def imrotate(arr: Any, angle: float, interp: str = "bilinear") -> Any:
     return fromimage(toimage(arr).rotate(angle, _FILTERS[interp]))
+
+
+def imfilter(arr: Any, ftype: str) -> Any:
+    kernel = getattr(importlib.import_module("PIL.ImageFilter"), ftype.upper(), None)
+    if kernel is None:
+        raise ValueError(f"there is no filter named {ftype!r}")
+    return fromimage(toimage(arr).filter(kernel))
