@@ -100,7 +100,8 @@ class Values(TorchDispatchMode):
         keywords, name = keywords or {}, operator.overloadpacket.__name__
         devices = [_device_of(x) for x in tree_leaves((arguments, keywords)) if _is_cuda(x)]
         is_view = operator.is_view or torch.Tag.inplace_view in operator.tags
-        if not devices or types or is_view or name in _HOST_ONLY:
+        is_collective = operator.namespace == "c10d"  # gloo copies to the host by itself
+        if not devices or types or is_view or is_collective or name in _HOST_ONLY:
             return operator(*arguments, **keywords)
         operands, reads_back = _Operands(arguments, keywords), _reads_back(name, arguments)
         has_host_code = not reads_back and not _WITHOUT_STAND_IN.fullmatch(name)
