@@ -32,7 +32,8 @@ th_compat._bridge.patches.functions th_compat._old.torch_then.checkpoints"""
 def stack_of(label):
     release, _, option = label.partition("+")
     is_python_2 = release == "py2"
-    return Stack("0.4" if is_python_2 else release, 2 if is_python_2 else 3, option == "cpu")
+    release, python = ("0.4", 2) if is_python_2 else (release, 3)
+    return Stack(release, python, option == "cpu", option == "intel")
 
 
 def run_here(label, cases, off):

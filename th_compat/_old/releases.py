@@ -18,11 +18,12 @@ def release_of(version: str) -> str | None:
 
 
 class Stack(NamedTuple):
-    """What a file was written for, and the option that it runs with."""
+    """What a file was written for, and the options that it runs with."""
 
     release: str
     python: int = 3
     cpu: bool = False
+    intel: bool = False
 
 
 class Span(NamedTuple):
@@ -30,10 +31,11 @@ class Span(NamedTuple):
     ended: str  # for the manual: the release of torch, or of another library, that changed it
     python2: bool = False  # only in files of Python 2
     cpu: bool = False  # only with --cpu
+    intel: bool = False  # only on a processor from Intel
 
     def holds(self, stack: Stack) -> bool:
         fits = (stack.python == 2 or not self.python2) and (stack.cpu or not self.cpu)
-        return fits and stack.release in self.releases
+        return fits and (stack.intel or not self.intel) and stack.release in self.releases
 
     def again(self, first: str, last: str) -> Span:
         """The same, and a later span in which the behaviour had come back."""

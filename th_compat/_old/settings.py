@@ -52,6 +52,7 @@ class Settings(NamedTuple):
     release: str = "0.4"  # of torch
     python: int = 3  # for the files that would run on either version
     cpu: bool = False
+    intel: bool = False  # the maker of the processor whose dropout is followed
     quiet: bool = True
     trust_pickles: bool = False
     roots: tuple[str, ...] = ()  # the program's folders
@@ -60,7 +61,7 @@ class Settings(NamedTuple):
     search_path: tuple[str, ...] = ()  # sys.path, before the program could add to it
 
     def stack(self, python: int) -> Stack:
-        return Stack(self.release, python, self.cpu)
+        return Stack(self.release, python, self.cpu, self.intel)
 
     def encode(self) -> str:
         return json.dumps(self._asdict())

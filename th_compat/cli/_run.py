@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import signal
 import sys
@@ -27,6 +28,7 @@ def add_parser(
     add("--torch", type=_release, metavar="X.Y", help="its torch, 0.1 to 1.13 (default: inferred)")
     add("--python", type=int, choices=[2, 3], help="the same, for files that would run on either")
     add("--cpu", action="store_true", help="keep .cuda() and its kin on the CPU")
+    add("--processor", choices=["amd", "intel"], help="whose dropout masks (default: this one's)")
     add("--package", action="append", metavar="NAME", help="treat an installed package as old too")
     add("--trust-pickles", action="store_true", help="let checkpoints run any code that they name")
     add("--quiet", action="store_true", help="do not say what was inferred and brought back")
@@ -47,11 +49,18 @@ def say(message: str) -> None:
     print(f"th-compat run: {message}", file=sys.stderr, flush=True)
 
 
+def _has_intel_processor() -> bool:
+    with contextlib.suppress(OSError), open("/proc/cpuinfo", "rb") as description:
+        return b"GenuineIntel" in description.read(512)
+    return False
+
+
 def settings_of(options: argparse.Namespace) -> Settings:
     from th_compat._old.settings import Settings
 
     return Settings(
         cpu=options.cpu,
+        intel=options.processor == "intel" if options.processor else _has_intel_processor(),
         quiet=options.quiet,
         trust_pickles=options.trust_pickles,
         packages=tuple(options.package or ()),
