@@ -63,10 +63,10 @@ def _method(
     found = inspect.getattr_static(today, name, None)
     is_of_class = isinstance(found, classmethod | ClassMethodDescriptorType)
 
-    def inherited(self: object, /, *arguments: object, **keywords: object) -> object:
+    def inherited(*arguments: object, **keywords: object) -> object:
         if is_of_class:
-            return getattr(super(old, self), name)(*arguments, **keywords)
-        return getattr(today, name)(self, *arguments, **keywords)
+            return getattr(super(old, arguments[0]), name)(*arguments[1:], **keywords)
+        return getattr(today, name)(*arguments, **keywords)
 
     wrappers = [step for step in steps if step[1].function]
     sees_old = len(wrappers) < len(steps)
@@ -76,6 +76,8 @@ def _method(
     def method(*arguments: object, **keywords: object) -> object:
         return run(*arguments, **keywords)
 
+    if isinstance(found, staticmethod):
+        return staticmethod(method)
     return classmethod(method) if is_of_class else method
 
 
