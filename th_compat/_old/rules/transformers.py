@@ -6,7 +6,7 @@ import functools
 import inspect
 from collections.abc import Callable
 
-from th_compat._old.conditions import Condition, Kind, any_argument, holds, passes
+from th_compat._old.conditions import Condition, Kind, any_argument, holds
 from th_compat._old.releases import between, until
 from th_compat._old.rule import Change, Function, Rule
 from th_compat._old.scope import is_own
@@ -65,14 +65,16 @@ _converting(
 )
 
 
-@bias.wraps("torch.nn.MultiheadAttention.__init__", when=passes("bias", position=4))
-def with_output_bias(
-    today: Function, layer: nn.MultiheadAttention, *rest: object, **named: object
-) -> None:
-    today(layer, *rest, **named)
-    if layer.out_proj.bias is None:
-        bound = layer.embed_dim**-0.5
-        layer.out_proj.bias = nn.Parameter(torch.empty(layer.embed_dim).uniform_(-bound, bound))
+@bias.wraps(
+    "torch.nn.MultiheadAttention._reset_parameters",
+    when=holds(lambda layer: layer.out_proj.bias is None),
+    through="torch",
+)
+def with_output_bias(today: Function, layer: nn.MultiheadAttention) -> None:
+    bound = layer.embed_dim**-0.5
+    drawn = layer.out_proj.weight.new_empty(layer.embed_dim).uniform_(-bound, bound)
+    layer.out_proj.bias = nn.Parameter(drawn)
+    today(layer)
 
 
 _HAS_OWN_LAYERS = holds(lambda stack, *_, **__: any(is_own(type(m).forward) for m in stack.layers))
