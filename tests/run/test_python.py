@@ -82,6 +82,47 @@ def test_python_2(program):
     ]
 
 
+def test_text_in_utf_8(program):
+    source = """
+        # coding: utf-8
+        '''Déjà.'''
+        import sys
+        words = open("words", "rb").read().split()
+        print words[0], len(words), words[0] == "café" == sys.argv[1] == raw_input(),
+        print words[0].upper()
+        print len("é"), len(u"é"), len(ur"é\\d"), len(b"é"), eval("len('é')"), ["é"], "%3s|" % "é"
+    """
+    program.write({"main.py": source, "words": "café a\xa0b\n"})
+    lines = program.run("main.py", "café", input="café\n").stdout.splitlines()
+    assert lines == ["café 2 True CAFé", "2 1 3 2 2 ['\\xc3\\xa9']  é|"]
+
+
+def test_str_and_unicode_mix_after_setdefaultencoding(program):
+    source = """
+        # coding: utf-8
+        import sys; reload(sys); sys.setdefaultencoding("utf8")
+        line = open("words").read()
+        print "é" in line.decode("utf8"), u"é" in line, line.decode("utf8").replace("é", "e")
+    """
+    program.write({"words": "café"})
+    assert program.lines(source) == ["True True cafe"]
+
+
+def test_a_literal_has_the_bytes_of_its_file(program):
+    source = "# coding: gbk\nprint len('猫'), '猫'.decode('gbk') == u'猫'".encode("gbk")
+    assert program.lines(source) == ["2 True"]
+
+
+def test_a_set_has_one_order_in_every_run(program):
+    program.environment.pop("PYTHONHASHSEED", None)
+    source = "print list(set('the quick brown fox jumps over a lazy dog'.split()))"
+    assert program.lines(source) == program.lines(source)
+
+
+def test_a_builtin_that_is_imported_is_todays(program):
+    assert program.lines("from builtins import zip\nprint next(zip('a'))") == ["('a',)"]
+
+
 def test_python_3_6(program):
     source = """
         import collections, time, inspect
@@ -113,7 +154,7 @@ def test_a_file_for_either_python_follows_its_program(program, main, helper, fla
 
 
 def test_files_as_they_are_saved(program):
-    text = "if 1:\n\tprint 'é\tx', 7 / 2\n        print '''a\n\tb'''"
+    text = "if 1:\n\tprint u'é\tx', 7 / 2\n        print '''a\n\tb'''"
     program.write(
         {
             "marked.py": b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),

@@ -29,12 +29,19 @@ class Source(Protocol):
     python: int
     python2_line: int  # the first that only Python 2 accepts, or 0
     futures: Collection[str]
+    encoding: str
 
     def has_sibling(self, module: str) -> bool:
         """Whether the file is in a package that also has this module."""
 
     def helper(self, function: Function) -> ast.expr:
         """An expression for a function at the top of a module."""
+
+    def name_of(self, node: ast.AST) -> str:
+        """The name that stood here, even if it has been rewritten since, or ""."""
+
+    def lines_of(self, node: ast.expr) -> bytes:
+        """The lines that a node stands on, as they were written."""
 
     def accept_python2(self) -> None: ...
     def note(self, change: Change, line: int) -> None: ...

@@ -74,13 +74,14 @@ def _rewritten(project: Project, path: PurePosixPath) -> dict[tuple[Change, int]
     stack, source = project.stack_of(path), _Source(project, path)
     visitors: dict[type, list[tuple[Change, Function]]] = {}
     for change in rules.changes():
-        for rewrite in change.rewrites_of if change.span.holds(stack) else ():
+        is_seen = change.span.holds(stack) and not change.notes_itself
+        for rewrite in change.rewrites_of if is_seen else ():
             for kind in rewrite.target:
                 visitors.setdefault(kind, []).append((change, rewrite.function))
     for node in syntax.nodes(project.python.parsed[path].tree):
         for change, visit in visitors.get(type(node), ()):
             # Any other rewriting is only a precaution, for what the values may turn out to be.
-            is_telling = not change.notes_itself and (change.silent or isinstance(node, ast.stmt))
+            is_telling = change.silent or isinstance(node, ast.stmt)
             if visit(node, source) is not None and is_telling:
                 source.note(change, getattr(node, "lineno", 1))
     return source.found

@@ -177,6 +177,8 @@ def environment(chosen: settings.Settings, base: Mapping[str, str]) -> dict[str,
     }
     for name, words in additions.items():
         variables[name] = f"{variables.get(name, '')} {words}".strip()
+    if chosen.python == 2:  # whose sets had one order in every run
+        variables.setdefault("PYTHONHASHSEED", "0")
     if chosen.cpu:
         variables["CUDA_VISIBLE_DEVICES"] = ""
     return variables

@@ -7,6 +7,7 @@ import ast
 import builtins
 import copy
 import functools
+import linecache
 import os
 import sys
 import warnings
@@ -17,6 +18,7 @@ from typing import Any
 
 from th_compat._old import journal, rules, scope, settings
 from th_compat._old.engine import rewriting, switches
+from th_compat._old.python_then import strings
 from th_compat._old.reading import syntax
 from th_compat._old.reading.cache import cached, summary_of
 
@@ -63,13 +65,14 @@ def _marked(tree: ast.Module, mode: str, rewriter: rewriting.Rewriter) -> ast.mo
 
 def _translate(
     parsed: syntax.Parsed,
+    text: bytes,
     file: str,
     mode: str,
     python: int,
     futures: Collection[str],
     flags: int = 0,
 ) -> tuple[CodeType, list[rewriting.Note]]:
-    rewriter = rewriting.Rewriter(python, parsed.python2_line, futures, _siblings(file))
+    rewriter = rewriting.Rewriter(python, parsed.python2_line, futures, _siblings(file), text)
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(limit * _FRAMES_PER_LEVEL)
     try:
@@ -101,7 +104,7 @@ def compile_file(file: str, data: bytes, module: str = "") -> CodeType:
     code, notes = cached(
         ("code", file, settings.current().stack(python), sys.flags.optimize),
         inputs,
-        lambda: _translate(syntax.parse(data, file), file, "exec", python, futures),
+        lambda: _translate(syntax.parse(data, file), data, file, "exec", python, futures),
     )
     for rule, then, line in notes:
         journal.note_at(rule, then, file, line)
@@ -123,6 +126,11 @@ def compile_text(
     flags: int = 0,
 ) -> CodeType:
     """Return the code of a text, or of a tree, that is written as a file of this Python is."""
+    if strings.has_high_bytes(text):
+        text = strings.as_unicode(text)  # type: ignore[arg-type]
+    data = strings.to_bytes(
+        "".join(linecache.getlines(file)) if isinstance(text, ast.AST) else text
+    )
     if isinstance(text, str | bytes):
         parsed = syntax.parse(text.lstrip() if mode == "eval" else text, file)
     else:
@@ -133,7 +141,7 @@ def compile_text(
         return _todays_compile(text, file, mode)  # type: ignore[arg-type]
     futures += futures_in(parsed.tree)
     switches.meet(python)
-    return rewriting.link(_translate(parsed, file, mode, python, futures, flags)[0], python)
+    return rewriting.link(_translate(parsed, data, file, mode, python, futures, flags)[0], python)
 
 
 def _for_caller(caller: FrameType, text: str | bytes | ast.AST, file: str, mode: str) -> CodeType:

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import functools
 import pkgutil
+import tokenize
 from collections.abc import Collection, Iterator
 from types import CodeType
 from typing import Any
@@ -83,13 +85,26 @@ class Rewriter:
     """It is also the `Source` that the changes' own visitors get."""
 
     def __init__(
-        self, python: int, python2_line: int, futures: Collection[str], siblings: Collection[str]
+        self,
+        python: int,
+        python2_line: int,
+        futures: Collection[str],
+        siblings: Collection[str],
+        text: bytes,
     ) -> None:
         self.python, self.python2_line, self.futures = python, python2_line, futures
         self.has_sibling = siblings.__contains__
         self.notes: list[Note] = []
         self.is_accepted = not python2_line
         self._meaning = meaning.current(python)
+        self._lines = text.splitlines()
+        self.encoding = "utf-8"
+        with contextlib.suppress(SyntaxError):  # a cell may declare anything
+            declared, _ = tokenize.detect_encoding(iter(self._lines).__next__)
+            self.encoding = declared.removesuffix("-sig")
+        self._names: dict[ast.AST, str] = {}  # by what has taken their place
+        self._docstrings: set[ast.AST] = set()
+        self._imported: set[str] = set()
         self._from_numba: set[str] = set()
         self._scopes: list[ast.AST] = []
         self._locals = functools.cache(lambda node: set(_bound_names(node)))
@@ -97,6 +112,12 @@ class Rewriter:
 
     def helper(self, function: Function) -> ast.expr:
         return ast.Constant(f"{_HELPER}{function.__module__}:{function.__qualname__}")
+
+    def name_of(self, node: ast.AST) -> str:
+        return node.id if isinstance(node, ast.Name) else self._names.get(node, "")
+
+    def lines_of(self, node: ast.expr) -> bytes:
+        return b"\n".join(self._lines[node.lineno - 1 : node.end_lineno])
 
     def accept_python2(self) -> None:
         self.is_accepted = True
@@ -106,8 +127,14 @@ class Rewriter:
 
     def rewrite(self, node: ast.AST, is_called: bool = False) -> object:
         """Return what takes the node's place. Its children come first."""
-        if self._is_left_to_numba(node):
+        if self._is_left_to_numba(node) or node in self._docstrings:
             return node
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) or (
+            isinstance(node, ast.Module) and node.body[1:]
+        ):
+            self._docstrings.update(node.body[: ast.get_docstring(node, clean=False) is not None])
+        if isinstance(node, ast.ImportFrom):
+            self._imported.update(each.asname or each.name for each in node.names)
         self._scopes += [node] * isinstance(node, _SCOPES)
         for field, value in ast.iter_fields(node):
             if isinstance(value, list):
@@ -148,13 +175,17 @@ class Rewriter:
 
     def _rewrite_names(self, node: object, is_called: bool) -> ast.AST | None:
         if isinstance(node, ast.Name) and node.id in mends_by_owner()["builtins"]:
-            return self._builtin(node) if isinstance(node.ctx, ast.Load) else None
+            if old := isinstance(node.ctx, ast.Load) and self._builtin(node):
+                self._names[old] = node.id
+            return old or None
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
             for target in (node.attr, f"{node.attr}()")[: 1 + is_called]:
                 if target in mends_by_owner()["*"] and self._meaning.find(
                     Attribute, ("*",), target
                 ):
-                    return _call(self.helper(member), node.value, node.attr, target, self.python)
+                    call = _call(self.helper(member), node.value, node.attr, target, self.python)
+                    self._names[call] = node.attr
+                    return call
         match node:
             case ast.Import() | ast.ImportFrom() if names := imports.moved_in(node):
                 return ast.With([ast.withitem(_call(self.helper(imports.lending), *names))], [node])
@@ -169,6 +200,8 @@ class Rewriter:
         old = ast.Constant(f"{_BUILTIN}{node.id}")
         aliases = self._meaning.find(Alias, ("builtins",), node.id)
         if hasattr(builtins, node.id):
+            if node.id in self._imported:  # from `io` or `six.moves`, it is meant to be today's
+                return None
             if not aliases and not self._meaning.find(Wrap, ("builtins",), node.id):
                 return None
             today = ast.Constant(f"{_HELPER}builtins:{node.id}")

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
+from th_compat._old import scope
+from th_compat._old.python_then import pickled_strings, strings
 from th_compat._old.python_then.pickles import RestrictedUnpickler
 from th_compat._old.rule import Function
 
@@ -44,8 +46,14 @@ def in1d(values: Any, others: Any, assume_unique: bool = False, invert: bool = F
 def fromstring(string: Any, dtype: Any = float, count: int = -1, sep: str = "") -> Any:
     if sep:
         return np.fromstring(string, dtype, count, sep=sep)
-    data = string.encode("latin-1") if isinstance(string, str) else string
-    return np.frombuffer(data, dtype, count).copy()
+    return np.frombuffer(strings.to_bytes(string), dtype, count).copy()
+
+
+def _unpickle(stream: Any) -> object:
+    caller = scope.own_frame()
+    if not caller or caller.f_globals[scope.MARK] != 2:
+        return RestrictedUnpickler(stream).load()
+    return pickled_strings.loaded(RestrictedUnpickler(stream, **pickled_strings.KEYWORDS).load)
 
 
 def _objects_in(stream: Any) -> Any:
@@ -55,10 +63,10 @@ def _objects_in(stream: Any) -> Any:
     if magic.startswith(npy.MAGIC_PREFIX) and magic[-2] in (1, 2):
         read_header = npy.read_array_header_1_0 if magic[-2] == 1 else npy.read_array_header_2_0
         if read_header(stream)[2].hasobject:
-            return RestrictedUnpickler(stream).load()
+            return _unpickle(stream)
     stream.seek(start)
     is_pickle = magic[:1] == b"\x80" or magic.startswith(b"cnumpy")  # as `array.dump` writes
-    return RestrictedUnpickler(stream).load() if is_pickle else None
+    return _unpickle(stream) if is_pickle else None
 
 
 class _Archive(np.lib.npyio.NpzFile):

@@ -123,7 +123,7 @@ class Tokens:
         body = word.lstrip("ubfrUBFR")
         prefix = word[: -len(body)].lower()
         if prefix == "ur":
-            return "r" + re.sub(
+            return 'u"" r' + re.sub(
                 r"\\\\|\\u(?!00[0-7])([0-9a-fA-F]{4})",
                 lambda m: chr(int(m[1], 16)) if m[1] else m[0],
                 body,

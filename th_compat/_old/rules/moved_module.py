@@ -11,7 +11,7 @@ rule.change(
     "__builtin__": "builtins", "thread": "_thread", "urlparse": "urllib.parse",
     "httplib": "http.client", "commands": "subprocess", "SocketServer": "socketserver",
     "HTMLParser": "html.parser", "Tkinter": "tkinter", "urllib2": "urllib.request",
-    "StringIO": "io", "cStringIO": "io",
+    "StringIO": ".python_then.files", "cStringIO": ".python_then.files",
 })  # fmt: skip
 rule.change(any_release("Python 3.12"), "`imp` could be imported.").alias_modules(
     {"imp": ".python_then.imp"}

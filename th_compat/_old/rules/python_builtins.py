@@ -3,39 +3,56 @@
 from __future__ import annotations
 
 import ast
-import functools
-import io
+import itertools
 import math
 import operator
 from collections.abc import Callable, Iterable, MappingView
 from typing import Any
 
-from th_compat._old.conditions import at_least, passes
 from th_compat._old.releases import PYTHON_2
 from th_compat._old.rule import Function, Rule, Source, each
-from th_compat._old.scope import as_program
+from th_compat._old.scope import as_program, own_frame
 
 rule = Rule(__name__)
 lists = rule.change(
     PYTHON_2, "`map`, `zip`, `range` and `d.keys()` gave lists.", silent=True
 ).by_result()
 floats = rule.change(PYTHON_2, "`round` and `math.ceil` gave floats.", silent=True)
-order = rule.change(PYTHON_2, "`None` was less than any number, and sorting took a comparison.")
-files = rule.change(PYTHON_2, "`open` took the mode `U`, and text in a binary file.").by_result()
 methods = rule.change(
-    PYTHON_2, "`next`, `__nonzero__` and `__metaclass__` were special names.", silent=True
+    PYTHON_2,
+    "`next`, `__nonzero__`, `__cmp__` and `__metaclass__` were special names.",
+    silent=True,
 )
+inputs = rule.change(PYTHON_2, "`input` evaluated what was typed.", silent=True)
 
-_ORDERINGS = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
+_COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
 _RENAMED_METHODS = {
     "next": "__next__", "__nonzero__": "__bool__", "__div__": "__truediv__",
     "__rdiv__": "__rtruediv__", "__idiv__": "__itruediv__",
 }  # fmt: skip
 
 
-@lists.wraps(each("builtins", "map zip range"))
+@lists.wraps(each("builtins", "zip range"))
 def as_list(today: Function, *arguments: object) -> object:
     return as_program(list, as_program(today, *arguments))
+
+
+@lists.rewrites(ast.For, ast.comprehension)
+def loop_lazily(loop: ast.For | ast.comprehension, source: Source) -> None:
+    """A loop cannot tell a range from its list."""
+    if isinstance(loop.iter, ast.Call) and source.name_of(loop.iter.func) == "range":
+        loop.iter.func = ast.copy_location(ast.Name("range", ast.Load()), loop.iter)
+
+
+@lists.wraps("builtins.map")
+def mapped(today: Function, function: Function | None, *columns: Iterable[object]) -> object:
+    """The shorter columns were filled up with None."""
+    if len(columns) == 1:
+        return as_program(
+            list, as_program(today, function, *columns) if function is not None else columns[0]
+        )
+    rows = as_program(itertools.zip_longest, *columns)
+    return as_program(list, itertools.starmap(function, rows) if function is not None else rows)
 
 
 @lists.wraps("builtins.filter")
@@ -70,77 +87,22 @@ def as_float(today: Callable[[float], int], number: float) -> float:
     return float(today(number))
 
 
-def ordered(name: str, left: object, right: object) -> object:
-    if left is None or right is None:
-        order.note()
-        left, right = left is not None, right is not None
-    return as_program(getattr(operator, name), left, right)
+@inputs.wraps("builtins.input")
+def evaluated(today: Callable[..., str], *prompt: object) -> object:
+    typed, caller = today(*prompt), own_frame()
+    assert caller
+    try:
+        return eval(typed, caller.f_globals, caller.f_locals)
+    except (NameError, SyntaxError):  # a file for both Pythons meant the text
+        return typed
 
 
-def _is_simple(node: ast.expr) -> bool:
-    return isinstance(node, ast.Name | ast.Constant)
+def _by_cmp(ordering: Callable[[int, int], bool]) -> Function:
+    def method(self: Any, other: object) -> object:
+        sign = self.__cmp__(other)
+        return sign if sign is NotImplemented else ordering(sign, 0)
 
-
-@order.rewrites(ast.Compare)
-def compare(node: ast.Compare, source: Source) -> ast.expr | None:
-    if len(node.ops) > 1 or type(node.ops[0]) not in _ORDERINGS:
-        return None
-    operands = [node.left, node.comparators[0]]
-    name = ast.Constant(_ORDERINGS[type(node.ops[0])])
-    careful = ast.Call(source.helper(ordered), [name, *operands], [])
-    if not all(map(_is_simple, operands)):
-        return careful
-    # Most loops compare plain names, and should not pay for a call.
-    none = ast.Constant(None)
-    neither = ast.Compare(operands[0], [ast.IsNot(), ast.IsNot()], [none, operands[1]])
-    return ast.IfExp(neither, node, careful)
-
-
-def _sort_key(cmp: Callable[[Any, Any], int] | None, key: Function | None) -> Any:
-    if cmp is None:
-        return key
-    wrap = functools.cmp_to_key(cmp)
-    return wrap if key is None else lambda value: wrap(key(value))
-
-
-@order.wraps("builtins.sorted", when=passes("cmp") | at_least(2))
-def by_comparison(
-    today: Function, values: object, cmp: Any = None, key: Any = None, reverse: bool = False
-) -> object:
-    return as_program(today, values, key=_sort_key(cmp, key), reverse=reverse)
-
-
-def sort(values: Any, /, *arguments: object, **keywords: object) -> object:
-    if not isinstance(values, list):
-        return as_program(getattr, values, "sort")(*arguments, **keywords)
-    values[:] = by_comparison(sorted, values, *arguments, **keywords)  # type: ignore[arg-type,call-overload]
-    return None
-
-
-@order.rewrites(ast.Call)
-def sort_in_place(node: ast.Call, source: Source) -> ast.expr | None:
-    has_comparison = node.args or any(each.arg == "cmp" for each in node.keywords)
-    if isinstance(node.func, ast.Attribute) and node.func.attr == "sort" and has_comparison:
-        return ast.Call(source.helper(sort), [node.func.value, *node.args], node.keywords)
-    return None
-
-
-class _Writer(io.BufferedWriter):
-    """A file opened with "wb", which took the `str` of that time."""
-
-    def write(self, data: Any) -> int:
-        return super().write(data.encode() if isinstance(data, str) else data)
-
-
-@files.wraps("builtins.open builtins.file")
-def open_file(
-    today: Function, file: str, mode: str = "r", *rest: int, **keywords: object
-) -> object:
-    if mode in ("wb", "ab") and not keywords:
-        return _Writer(io.FileIO(file, mode))
-    if rest[:1] == (0,) and "b" not in mode:
-        rest = (1, *rest[1:])  # text can no longer be unbuffered
-    return today(file, mode.replace("U", "") or "r", *rest, **keywords)
+    return method
 
 
 def classic_class(cls: object) -> object:
@@ -149,6 +111,9 @@ def classic_class(cls: object) -> object:
         for old, new in _RENAMED_METHODS.items():
             if callable(vars(cls).get(old)) and new not in vars(cls):
                 setattr(cls, new, vars(cls)[old])
+        for name in _COMPARISONS if "__cmp__" in vars(cls) else ():
+            if getattr(cls, name) is getattr(object, name):
+                setattr(cls, name, _by_cmp(getattr(operator, name)))
         if "__eq__" in vars(cls) and cls.__hash__ is None:
             cls.__hash__ = object.__hash__
     return cls

@@ -37,6 +37,9 @@ def _divide(left: object, right: object, true: _Operator, floor: _Operator) -> o
 def divide(left: Any, right: Any) -> object:
     if type(left) is float and type(right) in (int, float):
         return left / right
+    if type(left) is int and type(right) is int:
+        integers.note()
+        return left // right
     return _divide(left, right, operator.truediv, operator.floordiv)
 
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import inspect
+import io
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from th_compat._old.python_then import strings
 from th_compat._old.releases import PYTHON_2, any_release
 from th_compat._old.rule import Function, Rule
 from th_compat._old.scope import as_program, own_frame
@@ -17,7 +21,7 @@ rule = Rule(__name__)
 of_python_2 = rule.change(
     any_release("Python 3.0"), "`xrange`, `d.iteritems()`, `it.next()` and others existed."
 )
-unbound = rule.change(PYTHON_2, "An exception had a `message`.")
+unbound = rule.change(PYTHON_2, "An exception had a `message`, and a dict `viewkeys`.")
 of_python_3 = rule.change(
     any_release("Python 3.8 to 3.11"), "`collections.Iterable`, `time.clock` and others existed."
 )
@@ -30,7 +34,8 @@ of_python_2.alias(
 )
 of_python_2.alias("builtins", "functools", "reduce")
 of_python_2.alias("builtins", "sys", "intern")
-of_python_2.alias("builtins", __name__, "cmp apply reload execfile")
+of_python_2.alias("builtins", __name__, "apply reload execfile")
+of_python_2.alias("builtins", ".rules.python_order", "cmp")
 of_python_2.alias("itertools", "builtins", "izip=zip imap=map ifilter=filter")
 of_python_2.alias("itertools", "itertools", "izip_longest=zip_longest ifilterfalse=filterfalse")
 of_python_2.alias("urllib", "urllib.request", "urlopen urlretrieve")
@@ -38,6 +43,11 @@ of_python_2.alias("urllib", "urllib.parse", "quote unquote urlencode quote_plus"
 of_python_2.alias(
     "string", "string", "letters=ascii_letters lowercase=ascii_lowercase uppercase=ascii_uppercase"
 )
+of_python_2.alias("string", "builtins", "atoi=int atol=int atof=float")
+of_python_2.alias("string", ".python_then.strings", "join")
+for _name in ("split", "strip", "lstrip", "rstrip", "lower", "upper", "replace", "find", "zfill"):
+    of_python_2.alias("string", "builtins", f"{_name}=str.{_name}")
+of_python_2.alias("os", "os", "getcwdu=getcwd")
 of_python_2.alias("sys", "sys", "maxint=maxsize")
 of_python_2.alias("sys", __name__, "setdefaultencoding")
 of_python_3.alias(
@@ -68,6 +78,7 @@ def _iterating(name: str) -> Function:
 
 for _name in ("items", "values", "keys"):
     of_python_2.attribute(f"*.iter{_name}")(_iterating(_name))
+    unbound.attribute(f"*.view{_name}")(lambda table, n=_name: getattr(table, n, NotImplemented))
 
 
 @of_python_2.attribute("*.has_key")
@@ -78,10 +89,6 @@ def has_key(table: object) -> object:
 @unbound.attribute("*.message")
 def message(error: object) -> object:
     return (*error.args, "")[0] if isinstance(error, BaseException) else NotImplemented
-
-
-def cmp(left: Any, right: Any) -> int:
-    return int(left > right) - int(left < right)
 
 
 def apply(function: Function, arguments: Sequence[object] = (), keywords: Any = None) -> object:
@@ -102,7 +109,12 @@ def execfile(file: str, *namespaces: dict[str, object]) -> None:
 
 
 def setdefaultencoding(encoding: str) -> None:
-    """Text is no longer converted without being asked, so there is nothing to set."""
+    """Python 2 then mixed `str` and `unicode` freely, which is as if both were text."""
+    strings.encoding = "ascii" if encoding == "ascii" else "utf-8"
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        with contextlib.suppress(io.UnsupportedOperation):  # once it has been read from
+            sys.stdin.reconfigure(encoding="utf-8", errors=strings.ESCAPES)
+    sys.argv[1:] = map(strings.as_str, sys.argv[1:])
 
 
 class ArgSpec(NamedTuple):
