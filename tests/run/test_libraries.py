@@ -83,7 +83,7 @@ IMAGES = """
 
 def test_images(program):
     """The lines are those of SciPy 1.1 and Pillow 6."""
-    assert program.lines(IMAGES) == [
+    assert program.lines(IMAGES, "--torch", "1.0") == [
         "[[64, 88, 136, 160]] [[0, 64, 64], [128, 255, 255], [128, 255, 255]]",
         "[[51, 51, 204], [102, 102, 153]] (2, 2)",
         "[[64, 255], [0, 128]] float32",
