@@ -27,7 +27,7 @@ from th_compat._build.environment import build_environment
 from th_compat._old.dependencies import installed, known, needs
 from th_compat._old.reading import program
 
-_LINES_SHOWN = 25  # of a failed command
+_LINES_SHOWN = 12  # of a failed command
 
 
 class InstallError(Exception):
@@ -38,12 +38,20 @@ class Release(NamedTuple):
     version: str
     has_wheel: bool  # for this Python
     is_compiled: bool  # as far as its wheels show
+    day: date  # of its first upload
 
 
 def find_uv() -> list[str]:
     if importlib.util.find_spec("uv"):
         return [sys.executable, "-m", "uv"]
     return [found] if (found := shutil.which("uv")) else []
+
+
+def _gist(output: str) -> str:
+    """In a build's output, pages of warnings may follow the compiler's error."""
+    lines = output.strip().splitlines()
+    errors = [each[:300] for each in lines[:-_LINES_SHOWN] if re.search(r"[Ee]rror:", each)]
+    return "\n".join([*errors[:_LINES_SHOWN], *lines[-_LINES_SHOWN:]])
 
 
 def _packages() -> dict[str, installed.Package]:
@@ -96,14 +104,16 @@ class Installer:
             command, input=given, env=env, capture_output=True, text=True, errors="replace"
         )
         if done.returncode:
-            raise InstallError("\n".join(done.stderr.strip().splitlines()[-_LINES_SHOWN:]))
+            raise InstallError(_gist(done.stderr))
         return done.stdout
 
     def _find(self, wanted: str, *options: str) -> Release:
         lock = self._uv("compile", "--no-deps", "--format=pylock.toml", *options, "-", given=wanted)
         wheels = re.findall(r'([^/"]+)\.whl"', lock)
         [version] = re.findall(r'(?m)^version = "(.*)"', lock)
-        return Release(version, bool(wheels), not all(each.endswith("-any") for each in wheels))
+        day = min(re.findall(r"upload-time = (\d{4}-\d\d-\d\d)", lock), default=str(self._day))
+        is_compiled = not all(each.endswith("-any") for each in wheels)
+        return Release(version, bool(wheels), is_compiled, date.fromisoformat(day))
 
     def _of_the_day(self, name: str, versions: str) -> Release | None:
         """The newest on that day. Failing that, the first that came later."""
@@ -155,7 +165,8 @@ class Installer:
         while True:
             try:
                 with build_environment() as build:
-                    self._uv("install", *options, "--", source, env=build.variables)
+                    variables = {"PYTHONWARNINGS": "ignore"} | build.variables
+                    self._uv("install", *options, "--", source, env=variables)
                 return
             except InstallError as error:
                 missing = re.search(r"No module named '(\w+)'", str(error))
@@ -165,8 +176,10 @@ class Installer:
                 self._say(f"installing today's {name}, which {source} needs for its build")
                 self._install_todays(name)
 
-    def _add_old(self, name: str, versions: str) -> None:
+    def _add_old(self, name: str, versions: str, is_asked: bool) -> None:
         release, stands_for = self._choose(name, versions)
+        if is_asked and not stands_for:  # the program is no older than a version that it pins
+            self._day = max(self._day, release.day)
         before = _packages().get(name)
         verb = "installing" if release.has_wheel else "building"
         replaces = f" in place of {before.version}" if before else ""
@@ -198,7 +211,7 @@ class Installer:
             version = installed.version_wanted(name) or packages[name].version
             if need.specifier.contains(version, prereleases=True):
                 return []
-        self._add_old(name, str(need.specifier))
+        self._add_old(name, str(need.specifier), is_asked)
         return [] if self._dry_run else _needs_of(_packages()[name], [*need.extras])
 
     def _add_folder(self, folder: str) -> list[Requirement]:

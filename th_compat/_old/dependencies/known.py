@@ -33,9 +33,9 @@ _OF_THEIR_DAY = """
     ignite=pytorch-ignite imgaug inflect iopath jieba kornia librosa lpips mmcv=mmcv,mmcv-full
     mmdet mmseg=mmsegmentation munch omegaconf pretrainedmodels ptflops pybullet pyglet
     pyro=pyro-ppl pytorch_lightning pytorch_msssim pytorch_pretrained_bert pytorch_transformers
-    sacrebleu sacred sacremoses segmentation_models_pytorch spacy stable_baselines3 submitit
+    sacrebleu sacred sacremoses segmentation_models_pytorch seqeval spacy stable_baselines3 submitit
     tensorboard_logger texttable thop timm tokenizers torch_geometric torch_scatter torch_sparse
-    torchfile torchmetrics torchnet torchsummary torchtext transformers yacs
+    torchcrf=pytorch-crf torchfile torchmetrics torchnet torchsummary torchtext transformers yacs
 """
 
 # Old packages ask for these, which are now part of Python.

@@ -63,6 +63,10 @@ def setup(today: Function, **given: object) -> object:
     for name in ("install_requires", "extras_require", "tests_require", "python_requires"):
         if name in keywords:
             keywords[name] = _strict(keywords[name])
+    if keywords.get("use_scm_version") and os.path.isfile("PKG-INFO"):
+        # setuptools_scm would read it there, but `setup_requires` no longer installs anything.
+        with open("PKG-INFO", errors="replace") as file:
+            keywords["version"] = import_module("email").message_from_file(file)["Version"]
     if keywords != given:
         arguments.note()
     extensions = keywords.get("ext_modules")
