@@ -29,6 +29,23 @@ def install() -> None:
 
 
 def start() -> None:
+    """Wait until `site` has added every folder, as what th_compat imports may be in the last."""
+    import builtins
+    import site
+
+    if sys.flags.no_site or hasattr(builtins, "quit"):  # `site` sets it after the last folder
+        _start_modules()
+        return
+    customize = site.execsitecustomize
+
+    def start_and_customize() -> None:
+        _start_modules()
+        customize()
+
+    site.execsitecustomize = start_and_customize
+
+
+def _start_modules() -> None:
     """Call `start()` in each module that `th-compat run` or `exec` named for its child Pythons."""
     import os
     from importlib import import_module

@@ -76,3 +76,23 @@ def test_every_spelling_of_the_import(project):
         print(source.strip(), os.path.exists(folders[0] + "/TH/TH.h"))
     """
     assert project.python(code) == "#include <TH/TH.h> True"
+
+
+def test_it_starts_once_every_folder_is_on_the_path(project):
+    # As after `pip install --user`, where wrapt may be in the system's site-packages.
+    project.write(
+        {
+            "th_compat/__init__.py": "",
+            "th_compat/probe.py": "import in_later_folder\ndef start(): print('started')",
+            "later/in_later_folder.py": "",
+        }
+    )
+    project.command(sys.executable, "-m", "venv", "--without-pip", "env")
+    (packages,) = project.folder.glob("env/lib/*/site-packages")
+    for name in ("th_compat.pth", "_th_compat_hook.py"):
+        shutil.copy(installed_path("..", name), packages)
+    (project.folder / "th_compat").rename(packages / "th_compat")
+    (packages / "z.pth").write_text(str(project.folder / "later"))
+    project.environment["_TH_COMPAT_START"] = "probe"
+    result = project.command(str(project.folder / "env/bin/python"), "-c", "print('ran')")
+    assert result.stdout.endswith("started\nran\n")
