@@ -32,9 +32,10 @@ class _Kernel:
         self._words: list[str] | None = None  # the options that the run was started with
 
     def is_ready(self, part: str | ast.AST) -> bool:
-        text = part if isinstance(part, str) else ast.unparse(part)
-        if settings.VARIABLE not in os.environ and not text.startswith("get_ipython().run_line_"):
-            self.start("")
+        if settings.VARIABLE not in os.environ:
+            text = part if isinstance(part, str) else ast.unparse(part)
+            if not text.startswith("get_ipython().run_line_magic("):
+                self.start("")
         return settings.VARIABLE in os.environ
 
     def start(self, line: str) -> None:

@@ -75,7 +75,7 @@ def compare(node: ast.Compare, source: Source) -> ast.expr | None:
     if not all(isinstance(each, ast.Name | ast.Constant) for each in operands):
         return careful
     # Most loops compare plain names of one type, and should not pay for a call.
-    left, right = (ast.Attribute(each, "__class__", ast.Load()) for each in operands)
+    left, right = (ast.Call(source.helper(type), [each], []) for each in operands)
     return ast.IfExp(ast.Compare(left, [ast.Is()], [right]), _unless_none(node, careful), careful)
 
 
