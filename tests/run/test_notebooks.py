@@ -91,6 +91,13 @@ def test_a_kernel_takes_the_options(kernel, program):
     assert "Restart it" in kernel("%th_compat --torch 0.4")
 
 
+def test_without_its_file_a_kernel_goes_by_the_cells_so_far(kernel):
+    kernel("%load_ext th_compat")
+    said = kernel("print 7 / 2")
+    assert "file is not known" in said and "3" in said.splitlines()
+    assert kernel("9 / 2") == "4"
+
+
 def test_a_kernel_infers_the_release_from_its_notebook(kernel, program):
     program.write({"n.ipynb": notebook(OLD_TORCH, "loss.data[0]")})
     assert "torch 0.3, because" in kernel("%load_ext th_compat\n" + OLD_TORCH)

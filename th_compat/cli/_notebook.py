@@ -9,6 +9,7 @@ import contextlib
 import json
 import os
 import shlex
+import sys
 import tempfile
 from collections.abc import Mapping
 from importlib import import_module
@@ -72,7 +73,7 @@ class _Kernel:
             inputs = self._shell.history_manager.input_hist_raw
             with open(so_far := os.path.join(folder, "cells.ipynb"), "w") as stream:
                 json.dump({"cells": [{"cell_type": "code", "source": e} for e in inputs]}, stream)
-            target = launch.Target([], [*saved, so_far], here)
+            target = launch.Target([sys.executable], [*saved, so_far], here)
             try:
                 plan = launch.plan(target, _run.settings_of(options), options.torch, options.python)
             except launch.LaunchError as error:

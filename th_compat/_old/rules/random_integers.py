@@ -39,7 +39,7 @@ def scale_floats(random: ModuleType) -> None:
 
 
 def _hash(text: str) -> int:
-    data = text.encode()
+    data = text.encode(errors="surrogateescape")
     value = data[0] << 7 if data else 0
     for byte in data:
         value = (1000003 * value ^ byte) % 2**64
