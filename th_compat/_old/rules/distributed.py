@@ -19,14 +19,9 @@ local_rank = rule.change(until("1.13"), "The launcher passed `--local_rank`.")
 positions = rule.change(
     any_release("torch 2.6"), "DistributedDataParallel's sixth argument was the process group."
 )
-names = rule.change(any_release("torch 1.3"), "`DistributedDataParallelCPU` existed.")
 
 _WRAPPING = "torch.nn.parallel.DistributedDataParallel.__init__"
 _LATER_ARGUMENTS = "process_group bucket_cap_mb find_unused_parameters check_reduction"
-
-names.alias(
-    "torch.nn.parallel", "torch.nn.parallel", "DistributedDataParallelCPU=DistributedDataParallel"
-)
 
 
 @groups.wraps("torch.distributed.init_process_group")

@@ -24,7 +24,6 @@ padded = rule.change(
     between("0.2", "0.2"), "`init.orthogonal` filled up a wide matrix with zeros.", silent=True
 )
 sparse = rule.change(until("0.3"), "`init.sparse` drew its zeros from `random`.", silent=True)
-spectral = rule.change(until("0.4"), "`spectral_norm` drew one vector.", silent=True).by_result()
 thirds = rule.change(
     until("1.1"), "MultiheadAttention scaled each of its four projections alone.", silent=True
 )
@@ -94,17 +93,6 @@ def shuffled_zeros(today: Today, tensor: Tensor, sparsity: float, std: float = 0
         _random.shuffle(rows := list(range(len(column))))
         column[rows[: math.ceil(len(rows) * sparsity)]] = 0
     return tensor
-
-
-@spectral.wraps("torch.nn.utils.spectral_norm")
-def one_vector(
-    today: Function, module: nn.Module, name: str = "weight", *rest: object, **keywords: object
-) -> nn.Module:
-    spectral.note()
-    with torch.random.fork_rng(devices=[]):
-        today(module, name, *rest, **keywords)
-    torch.randn_like(module.get_buffer(f"{name}_u"))
-    return module
 
 
 @thirds.wraps(
