@@ -56,9 +56,10 @@ def summary(results: Sequence[Table | Figures]) -> str:
     for table in compared(results):
         speedups = table.speedups()
         lost = sum(round(speedup, 2) < 1 for speedup in speedups)
-        ratios = ratio(table.mean_speedup()), ratio(min(speedups))
-        rows.append([table.title, table.peers[0], *ratios, f"{lost} of {len(speedups)}"])
-    return markdown(["", "Peer", "Geometric mean", "Worst row", "Rows lost"], rows)
+        worst = f"{ratio(min(speedups))}: {table.rows[speedups.index(min(speedups))].name}"
+        mean = ratio(table.mean_speedup())
+        rows.append([table.title, table.peers[0], mean, f"{lost} of {len(speedups)}", worst])
+    return markdown(["", "Peer", "Geometric mean", "Rows lost", "Worst row"], rows, align="---")
 
 
 def machine() -> str:
@@ -81,7 +82,7 @@ def write_page(results: Sequence[Table | Figures], page: Path = PAGE) -> None:
     blocks = {
         "summary": summary(results),
         "machine": machine(),
-        "rows": "\n\n".join(map(section, results)),
+        "figures": "\n\n".join(section(each) for each in results if isinstance(each, Figures)),
     }
     text = page.read_text(encoding="utf-8")
     for name, block in blocks.items():

@@ -50,8 +50,9 @@ def test_the_page_is_rewritten_in_place(load, tmp_path):
     page = Path(shutil.copy(report.PAGE, tmp_path))
     report.write_page(results, page)
     text = page.read_text(encoding="utf-8")
-    assert "| A & B | peer | 2.00x | **0.50x** | 1 of 2 |" in text
-    assert "| lost | 2 ms | **0.50x** |" in text
+    assert "| A & B | peer | 2.00x | 1 of 2 | **0.50x**: lost |" in text
+    assert "### Sizes" in text
+    assert "| lost | 2 ms | **0.50x** |" in report.section(results[0])
     assert "## Method" in text
     report.write_page(results, page)
     assert page.read_text(encoding="utf-8") == text
