@@ -145,6 +145,13 @@ def test_what_stops_the_program_blocks_and_similar_code_does_not(doctor, faulty,
     assert found(doctor({"train.py": sound}), restored=False) == set()
 
 
+def test_a_module_that_has_to_be_copied_into_the_repository(doctor):
+    files = {"nets/__init__.py": "x = 1", "nets/own.py": "", "nets/plain/a.py": ""}
+    sound = "from nets import x\nfrom nets.own import y\nfrom nets.plain.a import z\n"
+    report = doctor(files | {"train.py": sound + "from nets.sync_norm import Norm"})
+    assert found(report, blocks=True) == {(4, "missing_module")}
+
+
 def test_what_may_never_run_is_only_a_warning(doctor):
     files = {
         "train.py": "import lib\nlib.used()\ndef log(): import absent",

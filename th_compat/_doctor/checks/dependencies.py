@@ -36,6 +36,12 @@ MISSING_PACKAGE = Problem(
     "Run the Install step, and then the doctor again, which can check a package once it is there.",
     fatal=True,
 )
+MISSING_MODULE = Problem(
+    "missing_module",
+    "This module would be part of the repository, but is not there",
+    "The README may say where to copy it from, or what makes it.",
+    fatal=True,
+)
 MISSING_LIBRARY = Problem(
     "missing_library",
     "This header belongs to a library that is not installed",
@@ -69,6 +75,28 @@ def _is_reached(project: Project, script: PurePosixPath, line: int) -> bool:
     return place == IN_MAIN or (place == IN_FUNCTION and isinstance(top, ast.FunctionDef))
 
 
+def _absent_part(project: Project, path: PurePosixPath, dots: int, name: str) -> str:
+    """In `from package.part import x`, a part that the repository's package lacks."""
+    *parts, _ = name.split(".")
+    tree = project.tree
+    if dots:
+        folder = join(path.parent, "../" * (dots - 1) + ".")
+    elif (
+        parts
+        and not is_installed(parts[0])
+        and len(tops := tree.ending_in(f"{parts[0]}/__init__.py")) == 1
+    ):
+        folder = tops[0].parent.parent
+    else:
+        return ""
+    for part in parts:
+        if not tree.is_folder(folder := folder / part):
+            # A build may write it.
+            is_made = any(folder.is_relative_to(each.script.parent) for each in project.extensions)
+            return "" if is_made or re.search("version|_pb2", part) else part
+    return ""
+
+
 def _check_python(project: Project, submodules: set[str]) -> Iterator[Finding]:
     """Only in the files that some step may import."""
     scripts = [each.script for each in project.commands if each.script]
@@ -100,6 +128,8 @@ def _check_python(project: Project, submodules: set[str]) -> Iterator[Finding]:
                     yield Finding(path, line, MISSING_SUBMODULE, min(empty), unsure)
                 elif not dots and package in absent:
                     yield Finding(path, line, MISSING_PACKAGE, package, unsure)
+                elif (gone := _absent_part(project, path, dots, name)) and gone not in own:
+                    yield Finding(path, line, MISSING_MODULE, name.rpartition(".")[0], unsure)
 
 
 def _absent_headers(names: Iterable[str]) -> set[str]:

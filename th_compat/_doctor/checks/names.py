@@ -71,7 +71,9 @@ def _needs_probe(use: Use) -> bool:
             return False
     is_private = parts[-1].startswith("_") and not parts[-1].endswith("__")
     is_listed = use.name in listed or (".".join(parts[:-1]) in listed and not is_private)
-    return all(map(str.isidentifier, parts)) and (not is_listed or _has_ended(use))
+    has_keywords = use.keywords() and parts[-1] != "Variable"  # the table lacks the oldest
+    is_unsure = not is_listed or has_keywords or _has_ended(use)
+    return bool(is_unsure) and all(map(str.isidentifier, parts))
 
 
 def _is_own(project: Project, path: str) -> bool:
