@@ -23,7 +23,7 @@ of_python_2 = rule.change(
 )
 unbound = rule.change(PYTHON_2, "An exception had a `message`, and a dict `viewkeys`.")
 of_python_3 = rule.change(
-    any_release("Python 3.8 to 3.11"), "`collections.Iterable`, `time.clock` and others existed."
+    any_release("Python 3.8 to 3.13"), "`collections.Iterable`, `time.clock` and others existed."
 )
 
 of_python_2.alias(
@@ -59,6 +59,17 @@ of_python_3.alias(
 of_python_3.alias("time", "time", "clock=process_time")
 of_python_3.alias("fractions", "math", "gcd")
 of_python_3.alias("inspect", __name__, "getargspec")
+of_python_3.alias("configparser", "configparser", "SafeConfigParser=ConfigParser")
+of_python_3.alias(
+    "configparser.RawConfigParser", "configparser", "readfp=RawConfigParser.read_file"
+)
+of_python_3.alias("base64", "base64", "encodestring=encodebytes decodestring=decodebytes")
+of_python_3.alias("threading.Thread", "threading", "isAlive=Thread.is_alive")
+for _old, _new in {
+    "Equals": "Equal", "NotEquals": "NotEqual", "AlmostEquals": "AlmostEqual", "_": "True",
+    "RaisesRegexp": "RaisesRegex", "RegexpMatches": "Regex", "ItemsEqual": "CountEqual",
+}.items():  # fmt: skip
+    of_python_3.alias("unittest.TestCase", "unittest", f"assert{_old}=TestCase.assert{_new}")
 of_python_3.alias_modules({"os.errno": "errno"})
 
 

@@ -20,6 +20,9 @@ always = rule.change(
     until("0.1"), "Nothing broadcast, so a column and a row were paired.", silent=True
 ).by_result()
 vectors = rule.change(until("0.3"), "`dot` took tensors of any shape.")
+ranks = rule.change(
+    until("0.3"), "Before 0.3.1, `cat` took missing last dimensions as sizes of 1."
+).by_result()
 
 _POINTWISE = (
     "add sub mul div pow fmod remainder bitwise_and bitwise_or bitwise_xor eq ne lt le gt ge atan2 "
@@ -100,3 +103,16 @@ def by_elements(today: Function, tensor: Tensor, mask: Tensor, *value: object) -
 @vectors.by_result().wraps(new("dot"))
 def dot(today: Today, *tensors: Tensor, **named: Tensor) -> Tensor:
     return today(*(each.reshape(-1) for each in (*tensors, *named.values())))
+
+
+@ranks.wraps("torch.cat", when=argument(0, Kind.SEQUENCE))
+def cat(today: Today, tensors: list[Tensor], *rest: object, **keywords: object) -> Tensor:
+    try:
+        return today(tensors, *rest, **keywords)
+    except (RuntimeError, IndexError):
+        found = {part.dim() for part in tensors if part.numel()}
+        if len(found) < 2:
+            raise
+    ranks.note()
+    parts = [part.reshape(*part.shape, *[1] * (max(found) - part.dim())) for part in tensors]
+    return today(parts, *rest, **keywords)
