@@ -137,6 +137,11 @@ def test_the_printed_commands_work_when_pasted(text, program, name):
             "if not torch.cuda.is_available(): f()",
             "needs_gpu",
         ),
+        (
+            "x = V(a, volatile=True); x.sum().backward()",
+            "x = V(a, volatile=True); x = f(); x.backward()",
+            "no_graph",
+        ),
         ("x = = 1", "print 1", "invalid_python"),
     ],
 )

@@ -16,6 +16,7 @@ from th_compat._old import rules
 from th_compat._old.reading import syntax
 from th_compat._old.reading.matching import Matcher
 from th_compat._old.reading.summary import GUARDED
+from th_compat._old.releases import until
 from th_compat._old.rule import Change, Function
 
 INVALID_PYTHON = Problem(
@@ -28,6 +29,12 @@ GRADIENT_COUNT = Problem(
     "gradient_count",
     "backward returns fewer gradients than forward has inputs",
     "Return one value for each input, with None for those that need no gradient.",
+)
+NO_GRAPH = Problem(
+    "no_graph",
+    "This asks for a gradient, but comes from a volatile Variable, which builds no graph",
+    "Make the Variable with `requires_grad=True`, in place of `volatile=True`.",
+    fatal=True,
 )
 NEEDS_GPU = Problem(
     "needs_gpu",
@@ -121,6 +128,25 @@ def _gradient_counts(path: PurePosixPath, tree: ast.Module) -> Iterator[Finding]
                 yield Finding(path, last.lineno, GRADIENT_COUNT, detail)
 
 
+def _without_graph(path: PurePosixPath, tree: ast.Module) -> Iterator[Finding]:
+    """This too was an error then. Only the lines of one block are followed."""
+    for block in syntax.statements(tree):
+        volatile: set[str] = set()
+        for node in getattr(block, "body", ()):
+            match node:
+                case ast.Assign([ast.Name(name)], ast.Call(keywords=keywords)) if any(
+                    e.arg == "volatile" and getattr(e.value, "value", 0) is True for e in keywords
+                ):
+                    volatile.add(name)
+                case ast.Expr(ast.Call(ast.Attribute(origin, "backward" | "reinforce" as method))):
+                    while isinstance(origin, ast.Call) and isinstance(origin.func, ast.Attribute):
+                        origin = origin.func.value
+                    if dotted(origin) in volatile:
+                        yield Finding(path, node.lineno, NO_GRAPH, method, block is not tree)
+                case _:
+                    volatile.clear()  # it may give the name another value
+
+
 def _needs_of_gpu(project: Project, program: Program) -> Iterator[Finding]:
     for extension in (each for each in project.extensions if "cpu" not in each.commands):
         if project.python.importing(extension.name, program.always):
@@ -145,6 +171,8 @@ def examine(project: Project) -> Iterator[Finding]:
             yield Finding(path, error.lineno or 1, INVALID_PYTHON, error.msg.partition(". ")[0])
     for path, parsed in project.python.parsed.items():
         yield from _gradient_counts(path, parsed.tree)
+        if until("0.3").holds(project.stack_of(path)):
+            yield from _without_graph(path, parsed.tree)
     for each in () if project.gpu else project.programs:
         yield from _needs_of_gpu(project, each)
     yield from _changes(project)
