@@ -78,6 +78,7 @@ def _needs_of(package: installed.Package, extras: Sequence[str] = ()) -> list[Re
     found = needs.sure_imports(
         files, [site], lambda file: program.read_summary(file) if file.startswith(own) else None
     )
+    found.discard("tensorflow")  # Keras imports it, yet is seldom used by those that ask for it
     missing = [each for each in sorted(found & known.NAMES.keys()) if not needs.is_installed(each)]
     return [*_requirements(package, extras), *(Requirement(known.NAMES[e][0]) for e in missing)]
 

@@ -13,25 +13,25 @@ FOUNDATION = frozenset({"torch", "torchvision", "numpy", "th-compat"})
 # Today's version of these serves old programs: it has kept its interface, or rules restore that.
 # Their old versions mostly fail on today's Python or NumPy.
 _STEADY = """
-    absl=absl-py attr=attrs boto3 botocore bs4=beautifulsoup4 certifi cffi chardet click
-    cloudpickle colorama cv2=opencv-python,opencv-python-headless,opencv-contrib-python cycler
-    Cython dateutil=python-dateutil decorator dill docopt easydict editdistance faiss=faiss-cpu
-    filelock fire fsspec ftfy future past=future git=gitpython google=protobuf graphviz
-    grpc=grpcio h5py idna imageio importlib_metadata ipdb IPython ipywidgets jinja2 joblib jupyter
-    Levenshtein lmdb lxml matplotlib mpl_toolkits=matplotlib pylab=matplotlib mock more_itertools
-    msgpack natsort networkx nibabel ninja nltk numba onnx packaging pandas PIL=pillow pip plotly
-    plyfile prettytable progress progressbar=progressbar2 psutil pyarrow pycocotools pydot pygame
-    pygments pyparsing pytest pytz regex requests rich scipy seaborn sentencepiece setproctitle
-    setuptools shapely SimpleITK simplejson six skimage=scikit-image sklearn=scikit-learn
-    soundfile sympy tabulate tensorboard tensorboardX tensorflow termcolor terminaltables toml
-    torchaudio tornado tqdm typing_extensions ujson unidecode urllib3 visdom wandb wheel wrapt
-    yaml=pyyaml zmq=pyzmq
+    absl=absl-py attr=attrs boto3 botocore bs4=beautifulsoup4 certifi cffi chardet click cloudpickle
+    colorama cv2=opencv-python,opencv-python-headless,opencv-contrib-python cycler Cython
+    dateutil=python-dateutil decorator dill docopt easydict editdistance faiss=faiss-cpu filelock
+    fire fsspec ftfy future git=gitpython google=protobuf graphviz grpc=grpcio h5py idna imageio
+    importlib_metadata ipdb IPython ipython_genutils ipywidgets jinja2 joblib jsonschema jupyter
+    jupyter_core Levenshtein lmdb lxml matplotlib mock more_itertools mpl_toolkits=matplotlib
+    msgpack natsort nbformat networkx nibabel ninja nltk numba onnx packaging pandas past=future
+    PIL=pillow pip plyfile prettytable progress progressbar=progressbar2 psutil pyarrow pycocotools
+    pydot pygame pygments pylab=matplotlib pyparsing pytest pytz regex requests rich scipy seaborn
+    sentencepiece setproctitle setuptools shapely SimpleITK simplejson six skimage=scikit-image
+    sklearn=scikit-learn soundfile sympy tabulate tensorboard tensorboardX tensorflow termcolor
+    terminaltables toml torchaudio tornado tqdm traitlets typing_extensions ujson unidecode urllib3
+    visdom wandb wheel wrapt yaml=pyyaml zmq=pyzmq
 """
 _OF_THEIR_DAY = """
     accelerate addict albumentations allennlp configargparse datasets dominate efficientnet_pytorch
     einops fairscale fairseq fvcore gensim gym huggingface_hub hydra=hydra-core
-    ignite=pytorch-ignite imgaug inflect iopath jieba kornia librosa lpips mmcv=mmcv,mmcv-full
-    mmdet mmseg=mmsegmentation munch omegaconf pretrainedmodels ptflops pybullet pyglet
+    ignite=pytorch-ignite imgaug inflect iopath jieba kornia librosa lpips mmcv=mmcv,mmcv-full mmdet
+    mmseg=mmsegmentation munch omegaconf plotly pretrainedmodels ptflops pybullet pyglet
     pyro=pyro-ppl pytorch_lightning pytorch_msssim pytorch_pretrained_bert pytorch_transformers
     sacrebleu sacred sacremoses segmentation_models_pytorch seqeval spacy stable_baselines3 submitit
     tensorboard_logger texttable thop timm tokenizers torch_geometric torch_scatter torch_sparse

@@ -121,6 +121,11 @@ def require(*requirements: str | Requirement) -> list[Distribution]:
     return [get_distribution(e) for e in wanted if not e.marker or e.marker.evaluate()]
 
 
+def declare_namespace(name: str) -> None:
+    package = sys.modules[name]
+    package.__path__ = pkgutil.extend_path(package.__path__, name)
+
+
 def resource_filename(module: str, name: str) -> str:
     found = sys.modules.get(module) or import_module(module)
     return os.path.join(os.path.dirname(found.__file__ or ""), name)

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from importlib import import_module
+from importlib.util import find_spec
 
 from th_compat._old.conditions import Kind, argument, holds
 from th_compat._old.releases import any_release
@@ -36,6 +37,14 @@ modules.alias_modules(
 
 _LOOSE_BOUND = re.compile(r"([<>]=?\s*\d+(?:\.\d+)*)\.\*?(?![\w.])")
 _LOCALS = "__th_locals__"
+
+
+@modules.wraps(
+    "builtins.__import__ importlib.import_module",
+    when=holds(lambda name, *_, **__: name == "pkg_resources" and not find_spec(name)),
+)
+def by_name(today: Function, *arguments: object, **keywords: object) -> object:
+    return import_module("th_compat._old.python_then.pkg_resources")
 
 
 def _strict(given: object) -> object:
