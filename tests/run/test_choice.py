@@ -95,6 +95,7 @@ def test_names_that_do_not_count(plan, code):
         ({"requirements.txt": "torch\ntorchvision==0.5.0"}, "1.4"),
         ({"requirements.txt": "torch>=1.1", "README.md": "We ran it on PyTorch v1.3."}, "1.3"),
         ({"requirements.txt": "torch==1.8.1", "README.md": "PyTorch 1.3"}, "1.8"),
+        ({"requirements.txt": "torch>=1.6.1", "README.md": "PyTorch 1.3"}, "1.6"),
         ({"requirements.txt": "torch>=1.2,<1.9"}, "1.2"),
         ({"requirements.txt": "torch==2.1.0"}, "2"),
         ({"requirements.txt": "torch==0.3.1"}, "0.4"),  # the code needs more

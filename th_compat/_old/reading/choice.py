@@ -156,6 +156,9 @@ def _choose(program: Program, python: int, first: _Bound, last: _Bound) -> Choic
         [each for each in statements if each.bound == bound]
         for bound in ("exactly", "at least", "at most")
     )
+    for floor in (each for each in floors if each.file.endswith(".txt")):  # a page may be stale
+        least = RELEASES.index(floor.release)
+        exact = [e for e in exact if RELEASES.index(e.release) >= least or e.file[-3:] != ".md"]
     inside = [e for e in exact if first.number <= RELEASES.index(e.release) <= last.number]
     if exact:
         return _at_least(program, (inside or exact)[0], first)
