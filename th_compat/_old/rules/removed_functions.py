@@ -70,6 +70,7 @@ names.alias(
     "torch",
     "torch",
     "set_deterministic=use_deterministic_algorithms "
+    "_set_deterministic=use_deterministic_algorithms "
     "is_deterministic=are_deterministic_algorithms_enabled",
 )
 names.alias("torch.hub", "torch.hub", "_download_url_to_file=download_url_to_file")
