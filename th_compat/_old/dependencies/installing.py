@@ -126,6 +126,8 @@ class Installer:
 
     def _choose(self, name: str, versions: str) -> tuple[Release, str]:
         """Return what to install, and the version that it stands in for."""
+        if only := known.ONLY_USABLE.get(name):
+            return self._find(f"{name}=={only}"), ""
         release = self._of_the_day(name, versions)
         if (
             release

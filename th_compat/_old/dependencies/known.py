@@ -53,6 +53,8 @@ SOURCES = {
 }
 # Later versions are published only as wheels that are linked to one release of torch.
 LAST_USABLE = {"torchtext": "0.6.0"}
+# Earlier versions import lib2to3, which Python has removed. Later ones fail in mmcv.
+ONLY_USABLE = {"yapf": "0.40.1"}
 
 
 def normal(name: str) -> str:
