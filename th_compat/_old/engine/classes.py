@@ -29,7 +29,10 @@ class OldClass(abc.ABCMeta):  # so that a program can mix abstract classes in
 
     def __subclasscheck__(cls, other: type) -> bool:
         today = todays_class(cls)
-        return super().__subclasscheck__(other) if today is cls else issubclass(other, today)
+        if today is cls:
+            return super().__subclasscheck__(other)
+        # An abstract class asks each of its subclasses, and so would ask this one again.
+        return type.__subclasscheck__(today, other)
 
     def __eq__(cls, other: object) -> bool:
         return isinstance(other, type) and todays_class(cls) is todays_class(other)
