@@ -19,6 +19,9 @@ local_rank = rule.change(until("1.13"), "The launcher passed `--local_rank`.")
 positions = rule.change(
     any_release("torch 2.6"), "DistributedDataParallel's sixth argument was the process group."
 )
+counts = rule.change(
+    any_release("torch 1.9"), "SyncBatchNorm was told how many GPUs its process had."
+)
 
 _WRAPPING = "torch.nn.parallel.DistributedDataParallel.__init__"
 _LATER_ARGUMENTS = "process_group bucket_cap_mb find_unused_parameters check_reduction"
@@ -49,3 +52,11 @@ def by_name(today: Function, *arguments: object, **keywords: object) -> None:
 def respell(module: ModuleType) -> None:
     if "LOCAL_RANK" in os.environ and sys.argv[1:2] == [f"--local-rank={os.environ['LOCAL_RANK']}"]:
         sys.argv[1] = sys.argv[1].replace("local-rank", "local_rank")
+
+
+counts.alias("torch.nn.SyncBatchNorm", __name__, "_specify_ddp_gpu_num=count_gpus")
+
+
+def count_gpus(layer: object, gpu_size: int) -> None:
+    if gpu_size > 1:
+        raise ValueError("SyncBatchNorm needs a process for each GPU")
