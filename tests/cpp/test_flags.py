@@ -46,8 +46,9 @@ def test_pkg_resources_reads_versions():
     found = pkg_resources.get_distribution("torch>=1.0")
     assert found.parsed_version.release == pkg_resources.parse_version(torch.__version__).release
     assert pkg_resources.require("torch") == [found]
-    with pytest.raises(pkg_resources.DistributionNotFound, match="not-installed"):
+    with pytest.raises(pkg_resources.DistributionNotFound, match="not-installed") as missing:
         pkg_resources.get_distribution("not-installed")
+    assert missing.value.req.key == "not-installed"
     with pytest.raises(pkg_resources.VersionConflict, match="hypothesis<1"):
         pkg_resources.get_distribution("hypothesis<1")
 

@@ -133,3 +133,9 @@ def test_a_loop_of_python_3_compiles_as_it_would_without_run(program):
     """
     lines = program.lines(source, "--torch", "0.3", "--python", "3")
     assert lines == program.start([sys.executable, "main.py"]).stdout.splitlines()
+
+
+def test_a_warning_of_torch_names_the_programs_line(program):
+    program.write({"main.py": "import torch\ntorch.ones(1).var()\n"})
+    error = program.run("--quiet", "--torch", "0.4", "main.py").stderr
+    assert f"{program.folder / 'main.py'}:2: UserWarning" in error

@@ -6,6 +6,7 @@ import contextlib
 import functools
 import os
 import sys
+import warnings
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType, TracebackType
 
@@ -17,6 +18,7 @@ _first_argument = os.path.abspath(sys.argv[0])
 _IS_NOTEBOOK = _first_argument.endswith(".ipynb")
 # Python's own hook shows no source that is not in a file.
 _earlier_hook = library("traceback").print_exception if _IS_NOTEBOOK else sys.excepthook
+_earlier_format = warnings.formatwarning
 _cells = body("engine.cells")
 
 
@@ -107,6 +109,19 @@ def _show_error(kind: type[BaseException], error: BaseException, trace: object) 
                 print(f"th-compat run: {hint}", file=sys.stderr)
 
 
+def _format_warning(
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    line: str | None = None,
+) -> str:
+    """Torch blames its caller, which may be a change's wrapper."""
+    if filename.startswith(scope.OUR_FOLDER) and (frame := scope.own_frame()):
+        filename, lineno, line = frame.f_code.co_filename, frame.f_lineno, None
+    return _earlier_format(message, category, filename, lineno, line)
+
+
 def start_switches() -> None:
     """A live kernel needs only this part of `start`."""
     settings.is_installed(_first_argument)  # its first call imports, which would ask it again
@@ -122,6 +137,7 @@ def start() -> None:
     start_switches()
     sys.path_hooks.insert(0, _Script)
     sys.excepthook = _show_error
+    warnings.formatwarning = _format_warning
     if sys.argv[0] in ("-c", "-", ""):
         switches.meet(settings.current().python)
         vars(sys.modules["__main__"])[scope.MARK] = settings.current().python

@@ -19,7 +19,12 @@ parse_version = packaging.version.Version
 
 
 class ResolutionError(Exception):
-    pass
+    def __init__(self, message: str = "", req: Requirement | None = None) -> None:
+        super().__init__(message)
+        self.req = req
+
+    def report(self) -> str:
+        return str(self)
 
 
 class DistributionNotFound(ResolutionError):
@@ -110,9 +115,9 @@ def get_distribution(requirement: str | Requirement) -> Distribution:
     try:
         found = _described(metadata.distribution(wanted.name))
     except metadata.PackageNotFoundError:
-        raise DistributionNotFound(f"The '{wanted}' distribution was not found") from None
+        raise DistributionNotFound(f"The '{wanted}' distribution was not found", wanted) from None
     if found not in wanted and known.normal(wanted.name) not in known.STEADY:
-        raise VersionConflict(f"{wanted} is required, but {found.version} is installed")
+        raise VersionConflict(f"{wanted} is required, but {found.version} is installed", wanted)
     return found
 
 
