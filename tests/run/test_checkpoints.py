@@ -132,3 +132,17 @@ def test_format_1_trains_on_as_it_would_have(program, runner):
     program.write({"main.py": RESUME})
     got = json.loads(program.start([sys.executable, *runner, "main.py"]).stdout)
     assert got == pytest.approx([15.014028, 12.834047, 11.793024, -0.351651, 2, 1], rel=1e-4)
+
+
+def test_the_programs_own_kind_of_file_can_be_read(program):
+    source = """
+        import io, torch
+        class Counted(io.BytesIO):
+            def read(self, *count): return super().read(*count)
+            def readline(self): return super().readline()
+        file = Counted()
+        torch.save([torch.ones(1)], file, _use_new_zipfile_serialization=False)
+        file.seek(0)
+        print(torch.load(file)[0].tolist())
+    """
+    assert program.lines(source, "--torch", "1.7") == ["[1.0]"]

@@ -12,7 +12,7 @@ import re
 import sys
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
-from types import CodeType, FrameType, FunctionType
+from types import BuiltinMethodType, CodeType, FrameType, FunctionType, SimpleNamespace
 from typing import IO, Any
 
 from th_compat._old import scope, settings
@@ -85,6 +85,14 @@ def _without_own_code() -> Iterator[None]:
             gc.enable()
 
 
+def _unwatched(file: IO[bytes]) -> Any:
+    """The program may have written the file's own methods."""
+    if isinstance(file.read, BuiltinMethodType):
+        return file
+    names = (name for name in ("read", "readline", "readinto", "peek") if hasattr(file, name))
+    return SimpleNamespace(**{name: tracing(None)(getattr(file, name)) for name in names})
+
+
 class _Partial(functools.partial):  # type: ignore[type-arg]
     """With arguments of the file's choice, the program's code could do anything later on."""
 
@@ -108,7 +116,7 @@ class RestrictedUnpickler(pickle.Unpickler):
     """Reads Python 2's strings, which NumPy's arrays are made of, as Latin-1."""
 
     def __init__(self, file: IO[bytes], **keywords: Any) -> None:
-        super().__init__(file, **{"encoding": "latin1", **keywords})
+        super().__init__(_unwatched(file), **{"encoding": "latin1", **keywords})
 
     def load(self) -> object:
         with contextlib.nullcontext() if settings.current().trust_pickles else _without_own_code():

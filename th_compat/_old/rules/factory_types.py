@@ -36,8 +36,11 @@ def of_numbers(today: Today, *bounds: object, **keywords: object) -> Tensor:
     return today(*(b.item() if isinstance(b, torch.Tensor) else b for b in bounds), **keywords)
 
 
-def _first_item(values: object) -> object:
-    return _first_item(values[0]) if isinstance(values, list | tuple) and values else values
+def _has_doubles(values: object) -> bool:
+    """In an array or a tensor, that is."""
+    if isinstance(values, list | tuple):
+        return any(map(_has_doubles, values))
+    return not isinstance(values, float) and str(getattr(values, "dtype", "")).endswith("float64")
 
 
 @doubles.wraps(
@@ -47,7 +50,7 @@ def _first_item(values: object) -> object:
 def of_python_floats(today: Today, data: object, **keywords: object) -> Tensor:
     """NumPy's double is a subclass of Python's float, and counted as one."""
     result = today(data, **keywords)
-    if result.dtype is not torch.float64 or not isinstance(_first_item(data), float | int):
+    if result.dtype is not torch.float64 or _has_doubles(data):
         return result
     doubles.note()
     return today(data, **keywords | {"dtype": torch.get_default_dtype()})
