@@ -57,7 +57,7 @@ bool thx_small_map(const thx_request *request, int variant, thx_wide *answer) {
   thx_block buffers[3];
   const void *a, *b = NULL, *c = NULL;
   (void)answer;
-  if (!kernel || (thx_formula_compares(variant) && made != THX_DTYPE_Byte) ||
+  if (!kernel || request->flag || (thx_formula_compares(variant) && made != THX_DTYPE_Byte) ||
       !thx_small_open(&out, request->outputs[0], made) ||
       !(a = open_input(request, 0, &out, buffers)) ||
       (types[3] && !(b = open_input(request, 1, &out, buffers))) ||
