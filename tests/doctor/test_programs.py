@@ -10,7 +10,7 @@ from support.old_program import Program
 from support.old_project import HEADER, SOURCE
 
 from th_compat._doctor import environment
-from th_compat._old.dependencies import installed
+from th_compat._old.dependencies import installed, needs
 from th_compat.cli import main
 
 OLD = "from torch.autograd import Variable as V; V(x, volatile=True)"
@@ -228,10 +228,22 @@ def test_a_guess_is_called_a_guess(text):
     assert re.match(r"torch 1.13 is a guess: .*\n  train.py:2: BatchNorm", report)
 
 
-def test_a_notebook(doctor):
+def test_a_notebook(doctor, monkeypatch):
+    monkeypatch.delitem(sys.modules, "IPython", raising=False)
+    monkeypatch.setattr(needs, "find_spec", lambda name: name == "torch")
     report = doctor({"n.ipynb": json.dumps({"cells": [NOTEBOOK]}), "bad.ipynb": "[1]"})
-    assert commands(report) == ["th-compat run --torch 0.3 n.ipynb"]
-    assert found(report, restored=False) == {(1, "unreadable")}
+    install, run = commands(report)
+    assert re.fullmatch(r"th-compat install --date \S+ ipython", install)
+    assert run == "th-compat run --torch 0.3 n.ipynb"
+    assert found(report, restored=False) == {(1, "unreadable"), (5, "missing_package")}
+    plain = {"cell_type": "code", "source": NOTEBOOK["source"][1:]}
+    assert commands(doctor({"n.ipynb": json.dumps({"cells": [plain]})})) == [run]
+
+
+def test_pyarrow_is_of_its_day(tmp_path):
+    """Old versions of datasets cannot be imported beside today's."""
+    (tmp_path / "requirements.txt").write_text("pyarrow==7.0.0")
+    assert needs.need_of("pyarrow", [str(tmp_path)]).requirement() == "pyarrow==7.0.0"
 
 
 def test_a_package_that_a_step_installs_is_named(doctor):

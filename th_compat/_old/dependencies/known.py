@@ -20,7 +20,7 @@ _STEADY = """
     importlib_metadata ipdb IPython ipython_genutils ipywidgets jinja2 joblib jsonschema jupyter
     jupyter_core Levenshtein lmdb lxml matplotlib mock more_itertools mpl_toolkits=matplotlib
     msgpack natsort nbformat networkx nibabel ninja nltk numba onnx packaging pandas past=future
-    PIL=pillow pip plyfile prettytable progress progressbar=progressbar2 psutil pyarrow pycocotools
+    PIL=pillow pip plyfile prettytable progress progressbar=progressbar2 psutil pycocotools
     pydot pygame pygments pylab=matplotlib pyparsing pytest pytz regex requests rich scipy seaborn
     sentencepiece setproctitle setuptools shapely SimpleITK simplejson six skimage=scikit-image
     sklearn=scikit-learn soundfile sympy tabulate tensorboard tensorboardX tensorflow termcolor
@@ -31,7 +31,7 @@ _OF_THEIR_DAY = """
     accelerate addict albumentations allennlp configargparse datasets dominate efficientnet_pytorch
     einops fairscale fairseq fvcore gensim gym huggingface_hub hydra=hydra-core
     ignite=pytorch-ignite imgaug inflect iopath jieba kornia librosa lpips mmcv=mmcv,mmcv-full mmdet
-    mmseg=mmsegmentation munch omegaconf plotly pretrainedmodels ptflops pybullet pyglet
+    mmseg=mmsegmentation munch omegaconf plotly pretrainedmodels ptflops pyarrow pybullet pyglet
     pyro=pyro-ppl pytorch_lightning pytorch_msssim pytorch_pretrained_bert pytorch_transformers
     sacrebleu sacred sacremoses segmentation_models_pytorch seqeval spacy stable_baselines3 submitit
     tensorboard_logger texttable thop timm tokenizers torch_geometric torch_scatter torch_sparse

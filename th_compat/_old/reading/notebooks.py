@@ -28,7 +28,8 @@ def read(data: bytes) -> tuple[list[str], str]:
 def code_of(data: bytes) -> bytes:
     """All of it, as one file. The first line is a shebang for its Python. Raises ValueError."""
     cells, version = read(data)
-    return "\n".join([f"#!python{version}", *map(_python, cells)]).encode()
+    shell = ["import IPython"] * any(map(needs_ipython, cells))  # which runs those commands
+    return "\n".join([f"#!python{version}", *map(_python, cells), *shell]).encode()
 
 
 def _parses(text: str) -> bool:
