@@ -139,3 +139,8 @@ def test_a_warning_of_torch_names_the_programs_line(program):
     program.write({"main.py": "import torch\ntorch.ones(1).var()\n"})
     error = program.run("--quiet", "--torch", "0.4", "main.py").stderr
     assert f"{program.folder / 'main.py'}:2: UserWarning" in error
+
+
+def test_an_import_is_not_listed_for_what_the_imported_file_uses(program):
+    program.write({"main.py": "import util\n", "util.py": "def count(): return xrange(2)\n"})
+    assert "main.py:1" not in program.run("--torch", "0.4", "--python", "3", "main.py").stderr

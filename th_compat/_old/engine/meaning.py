@@ -77,7 +77,9 @@ class Meaning:
         found.sort(key=lambda pair: rules.changes().index(pair[0]))
         return [(c, m) for c, m in found if isinstance(m, kind) and c.span.holds(self.stack)]
 
-    def aliased(self, owners: Owners, name: str, today: object, is_absent: bool) -> object:
+    def aliased(
+        self, owners: Owners, name: str, today: object, is_absent: bool, notes: bool = True
+    ) -> object:
         """Raises AttributeError if there is no such member, then or now."""
         found = self.find(Alias, owners, name)
         if is_absent and not found:
@@ -88,7 +90,7 @@ class Meaning:
                 raise _Lost(lost(change, alias.target))
             # A function may have taken a module's name, as torch.tensor did.
             if is_absent or not alias.new.endswith(":") or isinstance(today, ModuleType):
-                if not change.notes_itself:
+                if notes and not change.notes_itself:
                     change.note()
                 return pkgutil.resolve_name(alias.new)
         if is_absent:

@@ -48,7 +48,8 @@ _helper = functools.cache(pkgutil.resolve_name)
 def _old_builtin(name: str, python: int) -> object:
     chosen = meaning.current(python)
     today = getattr(builtins, name, None)
-    value = chosen.aliased(("builtins",), name, today, today is None)
+    # The line that runs now is the import of the file that uses the name.
+    value = chosen.aliased(("builtins",), name, today, today is None, notes=False)
     return chosen.wrapped(chosen.steps(("builtins",), name, value), f"builtins.{name}", value)
 
 
