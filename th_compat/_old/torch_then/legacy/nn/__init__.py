@@ -17,7 +17,7 @@ SAVED: dict[str, type[base.Module | base.Criterion]] = {
     name: each
     for module in (base, containers, criterions, weighted, weightless)
     for name, each in vars(module).items()
-    if isinstance(each, type) and issubclass(each, base.Module | base.Criterion)
+    if {base.Module, base.Criterion}.intersection(getattr(each, "__mro__", ()))
     if name[0] != "_" and each is not Layer
 }
 globals().update(SAVED)
