@@ -160,7 +160,7 @@ def test_an_old_program_trains_on_two_processes(program):
     program.write({"train.py": source})
     launcher = ["-m", "torch.distributed.launch", "--nproc_per_node=2", "--rdzv_backend=c10d"]
     launcher += ["--rdzv_endpoint=127.0.0.1:0", "--local_addr=127.0.0.1"]
-    done = program.run("--cpu", *launcher, "train.py", GLOO_SOCKET_IFNAME="lo")
+    done = program.run("--torch", "0.3", "--cpu", *launcher, "train.py", GLOO_SOCKET_IFNAME="lo")
     # The targets are 3 and 4, so the weight goes from 0 to 1.75 and then to 2.625.
     results = [(program.folder / f"rank{rank}").read_text() for rank in (0, 1)]
     assert results == ["2.625 1.5625\n", "2.625 5.0625\n"]
