@@ -140,9 +140,11 @@ def test_the_programs_own_kind_of_file_can_be_read(program):
         class Counted(io.BytesIO):
             def read(self, *count): return super().read(*count)
             def readline(self): return super().readline()
-        file = Counted()
-        torch.save([torch.ones(1)], file, _use_new_zipfile_serialization=False)
-        file.seek(0)
-        print(torch.load(file)[0].tolist())
+            def seek(self, *place): return super().seek(*place)
+        for is_zip in (False, True):
+            file = Counted()
+            torch.save([torch.ones(1)], file, _use_new_zipfile_serialization=is_zip)
+            file.seek(0)
+            print(torch.load(file)[0].tolist())
     """
-    assert program.lines(source, "--torch", "1.7") == ["[1.0]"]
+    assert program.lines(source, "--torch", "1.7") == ["[1.0]"] * 2

@@ -85,11 +85,12 @@ def _without_own_code() -> Iterator[None]:
             gc.enable()
 
 
-def _unwatched(file: IO[bytes]) -> Any:
+def unwatched(file: IO[bytes]) -> Any:
     """The program may have written the file's own methods."""
-    if isinstance(file.read, BuiltinMethodType):
+    if not hasattr(file, "read") or isinstance(file.read, BuiltinMethodType):
         return file
-    names = (name for name in ("read", "readline", "readinto", "peek") if hasattr(file, name))
+    wanted = ("read", "readline", "readinto", "peek", "seek", "tell")
+    names = (name for name in wanted if hasattr(file, name))
     return SimpleNamespace(**{name: tracing(None)(getattr(file, name)) for name in names})
 
 
@@ -116,7 +117,7 @@ class RestrictedUnpickler(pickle.Unpickler):
     """Reads Python 2's strings, which NumPy's arrays are made of, as Latin-1."""
 
     def __init__(self, file: IO[bytes], **keywords: Any) -> None:
-        super().__init__(_unwatched(file), **{"encoding": "latin1", **keywords})
+        super().__init__(unwatched(file), **{"encoding": "latin1", **keywords})
 
     def load(self) -> object:
         with contextlib.nullcontext() if settings.current().trust_pickles else _without_own_code():

@@ -14,7 +14,7 @@ from torch import nn
 from torch.serialization import SourceChangeWarning
 
 from th_compat._old import settings
-from th_compat._old.python_then.pickles import RestrictedUnpickler, refusal, tracing
+from th_compat._old.python_then.pickles import RestrictedUnpickler, refusal, tracing, unwatched
 from th_compat._old.rule import Function
 from th_compat._old.scope import as_program
 from th_compat._old.torch_then import names
@@ -181,7 +181,7 @@ def load(
     pickle_module: object = None,
     **named: object,
 ) -> object:
-    chosen, file = settings.current(), getattr(f, "buffer", f)
+    chosen, file = settings.current(), unwatched(getattr(f, "buffer", f))
     if not chosen.trust_pickles:
         _refuse_script(file)
     if chosen.cpu:
